@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from prism_jax import envs, learners, plot, testing
+    from prism_jax import data, envs, fit, learners, plot, reports, studies, testing, theory
     from prism_jax.core import IndexLearner, Learner, Recorder, static, top_k
     from prism_jax.engine import rollout, simulate
     from prism_jax.studies import summary
@@ -14,16 +14,22 @@ __all__ = [
     "IndexLearner",
     "Learner",
     "Recorder",
+    "data",
     "envs",
+    "fit",
     "learners",
     "plot",
+    "reports",
     "rollout",
     "simulate",
     "static",
+    "studies",
     "summary",
     "testing",
+    "theory",
     "top_k",
 ]
+_MODULES = "data", "envs", "fit", "learners", "plot", "reports", "studies", "testing", "theory"
 _HOMES = {"rollout": "engine", "simulate": "engine", "summary": "studies"}
 
 
@@ -31,7 +37,7 @@ def __getattr__(name: str) -> Any:
     """Load public names on first use, so that importing the package costs nothing."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name in ("envs", "learners", "plot", "testing"):
+    if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'core')}"), name)
 

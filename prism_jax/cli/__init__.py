@@ -1,13 +1,15 @@
 """The `prism-jax` command. JAX loads only when a subcommand runs, so that help is instant."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
-from prism_jax.cli.run import run
-
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(run)
+for _name in "run", "sweep", "plot", "check", "fit", "paper":
+    if find_spec(f"{__name__}.{_name}"):
+        app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
 
 
 @app.callback(invoke_without_command=True)
