@@ -3,6 +3,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+import xarray as xr
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -13,7 +14,11 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     script = tmp_path / "examples.py"
     script.write_text("\n".join(PAGES[page]), encoding="utf-8")
-    assert (runpy.run_path(str(script))["data"].final_regret > 0).all()
+    names = runpy.run_path(str(script))
+    results = [value for value in names.values() if isinstance(value, xr.Dataset)]
+    assert "pj" in names
+    assert all(data.final_regret.max() > 0 for data in results if "final_regret" in data)

@@ -1,7 +1,7 @@
 """A folder for a command's files, claimed before the work so that no result is lost."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,8 +10,10 @@ UNFINISHED = RESULT + ".partial"
 
 
 @contextmanager
-def claimed_folder(chosen: Path | None, name: str, overwrite: bool) -> Iterator[Path]:
-    """The folder `chosen`, or else the first unused of results/name, results/name-2, ...
+def claimed_folder(
+    chosen: Path | None, name: str, overwrite: bool, files: Iterable[str] = (RESULT, FIGURE)
+) -> Iterator[Path]:
+    """A folder for `files`: `chosen`, or else the first unused of results/name, results/name-2, ...
 
     It holds an `UNFINISHED` file meanwhile, which keeps other processes out.
     """
@@ -20,7 +22,7 @@ def claimed_folder(chosen: Path | None, name: str, overwrite: bool) -> Iterator[
     folder = _unused_folder(name) if chosen is None else chosen
     if not is_new and not folder.is_dir():
         raise ValueError(f"--out must be a folder, but {folder} is a file")
-    for taken in () if overwrite else (RESULT, FIGURE, UNFINISHED):
+    for taken in () if overwrite else (*files, UNFINISHED):
         if (folder / taken).exists():
             raise ValueError(f"{folder / taken} exists; choose another --out or pass --overwrite")
     folder.mkdir(parents=True, exist_ok=True)
