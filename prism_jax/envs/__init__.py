@@ -1,5 +1,6 @@
 """The reward models. Arms count from 0."""
 
+from prism_jax.envs.ballots import ballots
 from prism_jax.envs.context_dependent import context_dependent
 from prism_jax.envs.flat_gap import flat_gap
 from prism_jax.envs.independent import independent
@@ -17,6 +18,7 @@ from prism_jax.envs.table import from_function, from_table
 
 __all__ = [
     "PAPER_NAMES",
+    "ballots",
     "context_dependent",
     "flat_gap",
     "from_function",

@@ -111,7 +111,9 @@ def test_every_learner_is_reachable_with_its_parameters(name):
 
 
 def test_every_model_is_reachable_with_its_parameters():
+    Path("x.soi").write_text("# NUMBER ALTERNATIVES: 3\n3: 1,2\n1: 3\n")
     values = {
+        "ballots:path='x.soi',k=1": 0.75,
         "context_dependent:utilities=[0,0],effects=[[0,0],[0,0]],k=1": 0.5,
         "flat_gap:n=5,k=2,gap=0.1,violation=0.05": 1,
         "from_table:sets=[[0],[1]],q=[[0.2],[0.4]]": 0.4,

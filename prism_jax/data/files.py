@@ -1,0 +1,53 @@
+"""Opening a user's file: UTF-8, gzipped or not, and within the size limit."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+MAX_BYTES = 2**31
+_BEST_RATIO = 1032  # Deflate cannot shrink anything further.
+
+FilePath = str | os.PathLike[str]
+
+
+def as_path(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must name a file, not {path!r:.60}")
+    return Path(path).expanduser()
+
+
+def extension(path: Path) -> str:
+    """In lower case, and looking past .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    """The file's text, with every kind of line end read as a newline."""
+    is_packed = path.suffix.lower() == ".gz"
+    try:
+        if path.stat().st_size > MAX_BYTES or (is_packed and _unpacks_past_limit(path)):
+            raise ValueError(f"{path} is past the limit of 2 GiB once unpacked; use a part of it")
+        with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise ValueError(
+            f"{path} is not UTF-8 text; save it as UTF-8, or name it .gz if it is gzipped"
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def _unpacks_past_limit(path: Path) -> bool:
+    """Counts without keeping anything: gzip's own record of the size wraps at 4 GiB."""
+    if path.stat().st_size * _BEST_RATIO <= MAX_BYTES:
+        return False
+    size = 0
+    with gzip.open(path) as file:
+        while size <= MAX_BYTES and (block := file.read(2**18)):
+            size += len(block)
+    return size > MAX_BYTES
