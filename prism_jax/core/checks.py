@@ -15,6 +15,10 @@ MAX_TABLE_ENTRIES = 2**28
 MAX_SEED = 2**64 - 1
 
 
+class Impossible(ValueError):
+    """Settings that are each fine but cannot go together. A sweep leaves their cell empty."""
+
+
 def _scalar(name: str, value: Any) -> int | float:
     item = value.item() if getattr(value, "shape", None) == () else value
     if isinstance(item, bool) or not isinstance(item, int | float):
@@ -46,7 +50,10 @@ def integer(name: str, value: Any, low: int, high: int) -> int:
 def sizes(n: Any, k: Any) -> tuple[int, int]:
     """The number of arms and the size of a set."""
     n = integer("n (the number of arms)", n, 1, MAX_ARMS)
-    return n, integer(f"k (the arms shown, out of n = {n:,})", k, 1, n)
+    try:
+        return n, integer(f"k (the arms shown, out of n = {n:,})", k, 1, n)
+    except ValueError as error:
+        raise (Impossible if k > n and k % 1 == 0 else ValueError)(*error.args) from None
 
 
 def bound(value: Any) -> float:

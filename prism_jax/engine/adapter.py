@@ -1,12 +1,12 @@
 """Call a learner or a recorder on a tile of runs, and hold it to its contract while tracing."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from prism_jax.core import Feedback, IndexLearner, Learner, Noise, Problem, Recorder, Round
+from prism_jax.core import Counts, Feedback, IndexLearner, Learner, Noise, Problem, Recorder, Round
 from prism_jax.core.lanes import for_each_run
 
 
@@ -59,6 +59,31 @@ def keeps_stock_tally(learner: Learner) -> bool:
     """Whether only the index is the learner's own, so that its counts can be trusted."""
     methods = "init", "select", "update"
     return all(getattr(type(learner), name) is getattr(IndexLearner, name) for name in methods)
+
+
+def can_vary(learner: Learner) -> bool:
+    """Whether runs side by side can each have their own parameters."""
+    return (
+        isinstance(learner, IndexLearner)
+        and keeps_stock_tally(learner)
+        and not learner.index_is_batched
+    )
+
+
+def with_variants(learner: Learner, variant: Array | None) -> Learner:
+    """A learner that `can_vary`, with each run's own row of its parameters."""
+    if variant is None:
+        return learner
+    return _EachRunsOwn(jax.tree.map(lambda x: jnp.moveaxis(x[variant], 0, -1), learner))
+
+
+class _EachRunsOwn(IndexLearner):
+    learners: IndexLearner
+    index_is_batched: ClassVar[bool] = True
+    index: ClassVar[Any] = None  # Each run's own is reached through `_score`.
+
+    def _score(self, t: Array, counts: Counts, noise: Noise) -> Array:
+        return noise.for_each_run(lambda one, *rest: one._score(t, *rest), self.learners, counts)
 
 
 def like(before: Any, after: Any, owner: str) -> Any:

@@ -51,6 +51,15 @@ def named_learners(env: Environment, learners: Any) -> dict[str, Learner]:
     return dict(zip(names, group))
 
 
+def run_count(runs: Any) -> int:
+    return checks.integer("runs", runs, 1, 2**31 - 1)
+
+
+def check_progress(progress: Any) -> None:
+    if progress not in (None, True, False):
+        raise TypeError(f"progress must be True, False or None, not {progress!r}")
+
+
 def checkpoint_rounds(checkpoints: Any, horizon: int) -> NDArray[np.int64]:
     """Rising rounds that end at the horizon: those given, or about that many of them.
 
@@ -75,12 +84,24 @@ def checkpoint_rounds(checkpoints: Any, horizon: int) -> NDArray[np.int64]:
 
 def narrowed(tree: Tree) -> Tree:
     """Every float as float32 and every signed integer as int32, even in JAX's 64-bit mode."""
+    return jax.tree.map(lambda x: _cast(x, _narrow(x.dtype)), jax.tree.map(_array, tree))
 
-    def narrow(leaf: Any) -> Any:
-        leaf = leaf if isinstance(leaf, jax.Array) else np.asarray(leaf)
-        for kind, dtype in (jnp.floating, np.float32), (jnp.signedinteger, np.int32):
-            if jnp.issubdtype(leaf.dtype, kind):
-                return leaf.astype(dtype)
-        return leaf
 
-    return jax.tree.map(narrow, tree)
+def narrowed_shapes(tree: Tree) -> Tree:
+    """The shapes and types of `narrowed`, with nothing copied."""
+    arrays = jax.tree.map(_array, tree)
+    return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, _narrow(x.dtype)), arrays)
+
+
+def _cast(x: Any, dtype: Any) -> Any:
+    return x if jax.dtypes.issubdtype(dtype, jax.dtypes.prng_key) else x.astype(dtype)
+
+
+def _array(leaf: Any) -> Any:
+    return leaf if isinstance(leaf, jax.Array) else np.asarray(leaf)
+
+
+def _narrow(dtype: Any) -> Any:
+    if jnp.issubdtype(dtype, jnp.floating):
+        return np.float32
+    return np.int32 if jnp.issubdtype(dtype, jnp.signedinteger) else dtype

@@ -1,15 +1,16 @@
 """The result of a simulation: its arrays, their names and their attributes."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from prism_jax import __version__
-from prism_jax.core import Environment, Learner, Sum, checks
+from prism_jax.core import Environment, Sum, checks
+from prism_jax.engine.task import Arrays, Task
 
 FORMAT_VERSION = 1
 _FINAL = "final_regret", "final_set", "ends_on_best", "pulls"
@@ -17,14 +18,22 @@ _COORDINATES = "learner", "instance", "run", "t", "arm", "label"
 RESERVED = "regret", *_FINAL, "gap", "best_value", "bound", *_COORDINATES
 
 
-def allocate(
-    reading: dict[str, Any], learners: int, runs: int, checkpoints: int, n: int
-) -> dict[str, NDArray[Any]]:
-    """Empty arrays ``[learner, run of any instance, ...]``, given the shapes of one reading."""
-    layout: dict[str, tuple[tuple[int, ...], Any]] = {
-        "final_set": ((n,), bool),
-        "ends_on_best": ((), bool),
-        "pulls": ((n,), np.int64),
+class Form(NamedTuple):
+    """One run's share of a variable."""
+
+    sizes: dict[str, int]
+    dtype: str
+
+
+Layout = dict[str, Form]
+
+
+def layout(reading: dict[str, Any], checkpoints: int, n: int) -> Layout:
+    """Every variable that a run yields, given the shapes of one of its readings."""
+    forms = {
+        "final_set": Form({"arm": n}, "bool"),
+        "ends_on_best": Form({}, "bool"),
+        "pulls": Form({"arm": n}, "int64"),
     }
     for name, value in reading.items():
         if not isinstance(value, Sum | jax.ShapeDtypeStruct):
@@ -32,62 +41,81 @@ def allocate(
         shape, dtype = (
             (value.high.shape, float) if isinstance(value, Sum) else (value.shape, value.dtype)
         )
-        layout[name] = (checkpoints, *shape), dtype
-    per_run = sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in layout.values())
+        sizes = {"t": checkpoints}
+        for size in shape:
+            sizes["arm" if size == n and "arm" not in sizes else f"{name}_{len(sizes)}"] = size
+        forms[name] = Form(sizes, np.dtype(dtype).name)
+    return {"regret": forms["regret"], **forms}
+
+
+def run_bytes(forms: Layout) -> int:
+    """The size of one run's result, with its final regret and its number."""
+    return 16 + sum(
+        math.prod(x.sizes.values()) * np.dtype(x.dtype).itemsize for x in forms.values()
+    )
+
+
+def require_memory(forms: Layout, runs: int) -> None:
+    checkpoints, n = forms["regret"].sizes["t"], forms["pulls"].sizes["arm"]
     checks.fits_in_memory(
-        f"a result of {learners * runs:,} runs, {checkpoints:,} checkpoints and {n:,} arms",
-        learners * runs * (per_run + 16),
+        f"a result of {runs:,} runs, {checkpoints:,} checkpoints and {n:,} arms",
+        runs * run_bytes(forms),
         "ask for fewer runs or checkpoints, or record less",
     )
-    return {k: np.empty((learners, runs, *shape), dtype) for k, (shape, dtype) in layout.items()}
+
+
+def allocate(forms: Layout, *leading: int) -> Arrays:
+    return {name: np.zeros((*leading, *x.sizes.values()), x.dtype) for name, x in forms.items()}
+
+
+def constants(env: Environment) -> dict[str, Any]:
+    """The variables that describe an environment, with an entry for each instance of a batch."""
+    return {"gap": env.gap, "best_value": env.value, "bound": env.bound}
+
+
+def listed(texts: Iterable[str]) -> str:
+    """An attribute for several things that usually agree."""
+    return "; ".join(dict.fromkeys(texts))
+
+
+def provenance() -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "prism_jax_version": __version__,
+        "jax_version": jax.__version__,
+    }
 
 
 def assemble(
-    arrays: dict[str, NDArray[Any]],
-    env: Environment,
-    learners: dict[str, Learner],
-    stops: NDArray[np.int64],
-    *,
-    compares: bool,
-    seed: int,
-    device: Any,
+    arrays: Arrays, forms: Layout, env: Environment, tasks: list[Task], compares: bool, device: Any
 ) -> xr.Dataset:
-    """Label the arrays. There is a learner dimension if the call `compares` learners."""
+    """Label ``arrays[name][task, lane, ...]``. A call that `compares` has a learner dimension."""
     instances = {} if env.instances is None else {"instance": np.arange(env.instances)}
     runs = arrays["pulls"].shape[1] // (env.instances or 1)
-    axes: dict[str, Any] = {"learner": np.array(list(learners), object)} if compares else {}
+    names = np.array([task.name for task in tasks], object)
+    axes: dict[str, Any] = {"learner": names} if compares else {}
     axes |= instances | {"run": np.arange(runs)}
-
-    def variable(name: str, array: NDArray[Any]) -> tuple[tuple[str, ...], NDArray[Any]]:
-        tail = array.shape[2:]
-        dims = [] if name in _FINAL else ["t"]
-        for size in tail[len(dims) :]:
-            dims.append("arm" if size == env.n and "arm" not in dims else f"{name}_{len(dims)}")
-        return (*axes, *dims), array.reshape(*map(len, axes.values()), *tail)
-
-    arrays = {
-        "regret": arrays["regret"],
-        "final_regret": arrays["regret"][..., -1].copy(),
-        **arrays,
+    leading = [len(values) for values in axes.values()]
+    variables = {
+        name: ((*axes, *x.sizes), arrays[name].reshape(*leading, *x.sizes.values()))
+        for name, x in forms.items()
     }
-    constants = {"gap": env.gap, "best_value": env.value, "bound": env.bound}
+    final = tuple(axes), variables["regret"][1][..., -1].copy()
+    labels, methods = np.array(env.labels, object), [task.method for task in tasks]
     return xr.Dataset(
-        {name: variable(name, array) for name, array in arrays.items()}
-        | {name: (tuple(instances), np.array(value, float)) for name, value in constants.items()},
-        coords=axes
-        | {"t": stops, "arm": np.arange(env.n), "label": ("arm", np.array(env.labels, object))},
-        attrs={
-            "format_version": FORMAT_VERSION,
+        {"regret": variables["regret"], "final_regret": final, **variables}
+        | {name: (tuple(instances), np.array(x, float)) for name, x in constants(env).items()},
+        coords=axes | {"t": tasks[0].stops, "arm": np.arange(env.n), "label": ("arm", labels)},
+        attrs=provenance()
+        | {
             "environment": env.name,
             "n": env.n,
             "k": env.k,
             "rewards": env.rewards,
-            "learners": "; ".join(map(repr, learners.values())),
-            "horizon": int(stops[-1]),
-            "seed": seed,
-            "method": "step",
-            "prism_jax_version": __version__,
-            "jax_version": jax.__version__,
+            "learners": "; ".join(repr(task.learner) for task in tasks),
+            "horizon": tasks[0].horizon,
+            "seed": tasks[0].seed,
+            "method": "; ".join(methods) if len(set(methods)) > 1 else methods[0],
             "device": device.device_kind,
         },
     )

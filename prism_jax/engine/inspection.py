@@ -31,16 +31,19 @@ def inspect(tile: Tile) -> Inspection:
     afresh each time. The library's own cannot.
     """
     lanes = np.zeros(_RUNS, np.int32)
-    leaves, structure = jax.tree.flatten(tile._replace(instance=lanes, run=lanes))
+    variant = None if tile.variant is None else lanes
+    tile = tile._replace(instance=lanes, run=lanes, row=lanes, variant=variant)
+    leaves, structure = jax.tree.flatten(tile)
     shapes = tuple(jax.ShapeDtypeStruct(np.shape(x), x.dtype) for x in leaves)
-    trace = _cached if _is_ours(structure) else _inspect
+    trace = _cached if is_ours(structure) else _inspect
     return trace(structure, shapes, jax.config.read("jax_enable_x64"))
 
 
-def _is_ours(structure: Any) -> bool:
+def is_ours(structure: Any) -> bool:
+    """Whether a pytree's structure holds no class of the user's."""
     kind, _ = structure.node_data() or (object, None)
     is_foreign = issubclass(kind, Pytree) and not kind.__module__.startswith("prism_jax.")
-    return not is_foreign and all(map(_is_ours, structure.children()))
+    return not is_foreign and all(map(is_ours, structure.children()))
 
 
 def size_of(tree: Any) -> int:

@@ -62,5 +62,12 @@ def current_device() -> Any:
     return device
 
 
+def devices() -> list[Any]:
+    """Every device of the default kind, or just the one that ``jax.default_device`` names."""
+    current = current_device()
+    is_pinned = isinstance(jax.config.jax_default_device, jax.Device)  # type: ignore[attr-defined]
+    return [current] if is_pinned else jax.local_devices(backend=current.platform)
+
+
 def settings_for(device: Any) -> Settings:
     return CPU if device.platform == "cpu" else ACCELERATOR

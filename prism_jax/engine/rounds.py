@@ -52,7 +52,10 @@ class State(NamedTuple):
 
 
 class Tile(Pytree):
-    """Runs that advance together. Each one's noise depends only on seed, instance and run."""
+    """Runs that advance together. Each one's noise depends only on seed, instance and run.
+
+    `row` and `variant` are as in `Lanes`; by default the instance, and one learner for all.
+    """
 
     env: Environment
     learner: Learner
@@ -61,13 +64,15 @@ class Tile(Pytree):
     seed: UInt32[Array, "2"]
     instance: Int[Array, "run"]
     run: Int[Array, "run"]
+    row: Int[Array, "run"] | None = None
+    variant: Int[Array, "run"] | None = None
     fingerprint: str = static(default="")  # Of the computation; a new one makes JAX trace it again.
 
     def start(self) -> State:
         """The state before round 1."""
         env, lanes = self.env, self.run.shape
         horizon = jnp.broadcast_to(self.horizon, lanes)
-        bound = jnp.broadcast_to(env.per_run(self.instance, env.bound)[0], lanes)
+        bound = jnp.broadcast_to(env.per_run(self._row, env.bound)[0], lanes)
         problem = Problem(env.n, env.k, env.rewards, horizon, bound, env.users)
         pulls = jnp.zeros((env.n, *lanes), jnp.int32)
         return State(
@@ -90,6 +95,10 @@ class Tile(Pytree):
         """What is stored at a checkpoint."""
         extras = {k: for_each_run(r.read, state.recorded[k]) for k, r in self.recorders.items()}
         return {"regret": state.regret, **extras}
+
+    @property
+    def _row(self) -> Int[Array, "run"]:
+        return self.instance if self.row is None else self.row
 
     def _secret(self, stream: int) -> Key:
         key = threefry(threefry((self.seed[0], self.seed[1]), self.instance, self.run), stream, 0)
@@ -129,9 +138,10 @@ class Tile(Pytree):
 
     def player(self, labels: Array | None) -> Callable[[State, Array], State]:
         """The function that plays round t, with what never changes worked out beforehand."""
-        pull = self.env.sampler(self.instance)
+        pull = self.env.sampler(self._row)
         nature, chance = self._secret(_ENVIRONMENT), self._secret(_LEARNER)
-        return lambda state, t: self._round(
+        tile = self._replace(learner=adapter.with_variants(self.learner, self.variant))
+        return lambda state, t: tile._round(
             state, t, pull, Noise(nature, t), Noise(chance, t, labels)
         )
 

@@ -1,19 +1,19 @@
-"""Many runs, on every core, as one Dataset."""
+"""Many runs, on every core or device, as one Dataset."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from prism_jax.core import Environment, Learner, Recorder, checks
-from prism_jax.engine import arguments, dataset, platforms, workers
+from prism_jax.engine import arguments, dataset, methods, platforms, workers
 from prism_jax.engine.recorders import named_recorders
-from prism_jax.engine.rounds import Tile
-from prism_jax.engine.tiles import Plan
+from prism_jax.engine.task import Lanes, Task, Tick
 
 
 def simulate(
@@ -25,6 +25,7 @@ def simulate(
     seed: int = 0,
     checkpoints: ArrayLike = 200,
     record: str | Sequence[str] | Mapping[str, Recorder | str] = (),
+    method: str = "auto",
     progress: bool | None = None,
 ) -> xr.Dataset:
     """Play `runs` independent runs of `horizon` rounds, for each learner and instance.
@@ -37,6 +38,8 @@ def simulate(
         checkpoints: About how many rounds to store regret at, or a list of those rounds.
         record: More to store at each checkpoint: any of "counts", "played" and "reward", or a
             dict from names to your own `Recorder` objects.
+        method: "step" plays every round and "leap" skips those that cannot change the set. By
+            default the learner, the environment and the horizon decide.
         progress: Whether to show a bar. By default, on terminals and in notebooks.
 
     Returns:
@@ -44,62 +47,52 @@ def simulate(
         ``final_set[run, arm]``, ``pulls[run, arm]``, and the environment's ``gap`` and
         ``best_value``.
     """
-    model = arguments.environment(env)
-    learners = arguments.named_learners(env, learner)
-    recorders = named_recorders(record, dataset.RESERVED)
-    horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
-    runs = checks.integer("runs", runs, 1, 2**31 - 1)
+    learners = arguments.named_learners(arguments.environment(env), learner)
+    tasks = [
+        task(env, one, name, horizon, seed, checkpoints, record, method)
+        for name, one in learners.items()
+    ]
+    runs = arguments.run_count(runs)
+    arguments.check_progress(progress)
+
+    devices, count = platforms.devices(), runs * (env.instances or 1)
+    settings = platforms.settings_for(devices[0])
+    plans = deque(methods.plan(one, math.ceil(count / len(devices)), settings) for one in tasks)
+    layout, seats = plans[0].layout, workers.seats(devices, max(plan.bytes for plan in plans))
+    dataset.require_memory(layout, len(tasks) * count)
+    arrays = dataset.allocate(layout, len(tasks), count)
+
+    def play(plan: methods.Plan, which: int, first: int, tick: Tick, device: Any) -> None:
+        stop = min(first + plan.width, count)
+        lanes = Lanes.numbered(np.arange(first, stop), runs)
+        for name, array in plan.play(lanes, None, tick, math.inf, device).arrays.items():
+            arrays[name][which, first:stop] = array
+
+    def jobs() -> Iterator[workers.Job]:
+        for which in range(len(tasks)):
+            plan = plans.popleft()  # So that its copy of the environment is freed after it.
+            yield from (partial(play, plan, which, first) for first in range(0, count, plan.width))
+
+    with workers.progress_bar(len(tasks) * count * tasks[0].horizon, progress) as bar:
+        workers.run_all(jobs(), seats, bar)
+    compares = not isinstance(learner, Learner)
+    return dataset.assemble(arrays, layout, env, tasks, compares, devices[0])
+
+
+def task(
+    env: Any,
+    learner: Learner,
+    name: str,
+    horizon: Any,
+    seed: Any,
+    checkpoints: Any,
+    record: Any,
+    method: Any,
+) -> Task:
+    """A task from arguments like `simulate`'s, for a learner that suits the environment."""
+    model, recorders = arguments.environment(env), named_recorders(record, dataset.RESERVED)
+    horizon = checks.integer("horizon", horizon, 1, methods.MAX_HORIZON)
+    method = methods.choose(method, model, learner, recorders, horizon)
     seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
     stops = arguments.checkpoint_rounds(checkpoints, horizon)
-    if progress not in (None, True, False):
-        raise TypeError(f"progress must be True, False or None, not {progress!r}")
-
-    device = platforms.current_device()
-    settings = platforms.settings_for(device)
-    count = runs * (env.instances or 1)
-    words = np.array(divmod(seed, 2**32), np.uint32)
-    inputs = model, list(learners.values()), recorders, horizon, words, np.zeros(1, int)
-    model, group, recorders, rounds, words, lane = jax.device_put(
-        arguments.narrowed(inputs), device
-    )
-    tiles = (Tile(model, one, recorders, rounds, words, lane, lane) for one in group)
-    plans = [Plan(tile, count, settings) for tile in tiles]
-    arrays = dataset.allocate(plans[0].reading, len(plans), count, len(stops), env.n)
-
-    def play(which: int, name: str, first: int, tick: Callable[[int], None]) -> None:
-        lanes = np.arange(first, min(first + plans[which].width, count))
-        rows = which, slice(first, first + len(lanes))
-
-        def store(checkpoints: slice, values: dict[str, Any]) -> None:
-            for key, value in values.items():
-                arrays[key][*rows, checkpoints] = value
-
-        instance, run = (x.astype(np.int32) for x in np.divmod(lanes, runs))
-        state, has_nan = plans[which].play(instance, run, stops, store, tick)
-        _refuse_faults(name, env.k, run, np.asarray(state.shown), np.asarray(has_nan))
-        arrays["pulls"][rows] = np.asarray(state.pulls).T[: len(lanes)]
-        arrays["final_set"][rows] = np.asarray(state.last_set).T[: len(lanes)]
-        arrays["ends_on_best"][rows] = np.asarray(state.last_gap)[: len(lanes)] == 0
-
-    jobs = (
-        partial(play, which, name, first)
-        for which, name in enumerate(learners)
-        for first in range(0, count, plans[which].width)
-    )
-    threads = workers.thread_count(max(plan.bytes for plan in plans)) if settings.threaded else 1
-    workers.run_all(jobs, threads, rounds=len(plans) * count * horizon, progress=progress)
-    compares = not isinstance(learner, Learner)
-    return dataset.assemble(
-        arrays, env, learners, stops, compares=compares, seed=seed, device=device
-    )
-
-
-def _refuse_faults(name: str, k: int, run: Any, shown: Any, has_nan: Any) -> None:
-    if (shown != k).any():
-        lane = (shown != k).argmax()
-        hint = "; top_k shows none when a score is NaN" if shown[lane] == 0 else ""
-        raise ValueError(
-            f"learner {name} showed {shown[lane]} arms instead of k = {k} in run {run[lane]}{hint}"
-        )
-    if has_nan.any():
-        raise ValueError(f"learner {name} ended run {run[has_nan.argmax()]} with NaN in its state")
+    return Task(model, learner, name, recorders, stops, seed, method)

@@ -1,9 +1,8 @@
-"""Drive one learner's runs: cut them into tiles, and each tile's rounds into short calls."""
+"""Step a tile of runs through its rounds, in short calls."""
 
 import math
 import time
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -16,72 +15,96 @@ from jaxtyping import Array
 from numpy.typing import NDArray
 
 from prism_jax.core import Sum
+from prism_jax.engine import dataset
+from prism_jax.engine.arguments import narrowed, narrowed_shapes
 from prism_jax.engine.inspection import inspect, size_of
 from prism_jax.engine.platforms import Settings
 from prism_jax.engine.rounds import State, Tile, holds_nan
+from prism_jax.engine.task import Lanes, Progress, Task, Tick, pack, unpack
 
 _CALL_SECONDS = 0.2  # Calls cannot be interrupted, so each is sized to take about this long.
 _CALL_READINGS, _READING_BYTES = 256, 2**25  # The most that one call brings back.
 _IN_FLIGHT = 4  # Calls whose readings may wait on the device.
 
 
-class Plan:
-    """How to run `count` runs like the one in `tile`. Making a plan traces but never compiles."""
+class Stepping:
+    """The `Plan` that plays every round."""
 
-    def __init__(self, tile: Tile, count: int, settings: Settings) -> None:
-        fingerprint, run_bytes, self.reading = inspect(tile)
+    def __init__(self, task: Task, count: int, settings: Settings) -> None:
+        lane: Any = np.zeros(1, np.int32)
+        fields: tuple[Any, ...] = task.horizon, task.seed_words, lane, lane, lane
+        tile = Tile(task.env, task.learner, task.recorders, *fields)
+        tile = tile._replace(variant=lane if task.has_variants else None)
+        self.fingerprint, run_bytes, reading = inspect(narrowed_shapes(tile))
+        self.layout = dataset.layout(reading, len(task.stops), task.env.n)
         settings = settings.for_runs_of(run_bytes)
         self.width = min(max(2 ** (count - 1).bit_length(), settings.min_runs), settings.max_runs)
-        reading_bytes = self.width * size_of(self.reading)
+        reading_bytes = self.width * size_of(reading)
         self._readings = min(max(_READING_BYTES // reading_bytes, 1), _CALL_READINGS)
         self.bytes = self.width * run_bytes + 2 * _IN_FLIGHT * self._readings * reading_bytes
-        self._tile = tile._replace(fingerprint=fingerprint)
+        self._task = task
+        tile = tile._replace(fingerprint=self.fingerprint)
+        self._tile_on = cache(lambda device: jax.device_put(narrowed(tile), device))
         self._advance = _compiled(settings)
         self._stride = settings.stride
         self._pace = 1  # Strides a call, learnt from the calls so far.
 
     def play(
-        self,
-        instance: NDArray[np.int32],
-        run: NDArray[np.int32],
-        stops: NDArray[np.int64],
-        store: Callable[[slice, dict[str, NDArray[Any]]], None],
-        tick: Callable[[int], None],
-    ) -> tuple[State, Array]:
-        """Play up to `width` runs through `stops`. Returns the last state and its NaN flags.
+        self, lanes: Lanes, progress: Progress | None, tick: Tick, seconds: float, device: Any
+    ) -> Progress:
+        count, stops, began = len(lanes.run), self._task.stops, time.perf_counter()
+        tile, padded = self._tile_on(device), lanes.padded(self.width)._asdict()
+        tile = tile._replace(**padded | ({} if self._task.has_variants else {"variant": None}))
+        state = _start(tile)
+        if progress is None:
+            progress = Progress(dataset.allocate(self.layout, count), 0)
+        else:
+            state = unpack(progress.state, state, count)
+        arrays, done = progress.arrays, progress.played // count
+        reached = int(stops.searchsorted(done, side="right"))
 
-        `store` gets some checkpoints' ``values[name][run, checkpoint, ...]``, and `tick` gets
-        the rounds played, after each call.
-        """
-        lanes = len(run)
-        # Spare lanes repeat the last run, so they cannot fail on their own.
-        padded = np.minimum(np.arange(self.width), lanes - 1)
-        tile = self._tile._replace(instance=instance[padded], run=run[padded])
-        state, done, reached = _start(tile), 0, 0
-
-        def deliver(values: dict[str, Any], first: int, count: int) -> None:
-            on_host = {name: _to_host(value, lanes, count) for name, value in values.items()}
-            store(slice(first, first + count), on_host)
+        def deliver(values: dict[str, Any], first: int, taken: int) -> None:
+            for name, value in values.items():
+                arrays[name][:, first : first + taken] = _to_host(value, count, taken)
 
         # Readings reach the host on another thread while the device plays on.
         with ThreadPoolExecutor(1) as courier:
             deliveries: deque[Future[None]] = deque()
-            while reached < len(stops):
-                targets, count = self._next_targets(done, stops[reached:])
-                rounds, began = int(targets[-1]) - done, time.perf_counter()
+            while True:
+                targets, taken = self._next_targets(done, stops[reached:])
+                rounds, called = int(targets[-1]) - done, time.perf_counter()
                 state, values, has_nan = self._advance(tile, state, np.int32(done), targets)
-                if (np.asarray(state.shown) != tile.env.k).any():
-                    break
-                self._adapt(math.ceil(rounds / self._stride), time.perf_counter() - began)
-                tick(rounds * lanes)
-                if count:
-                    deliveries.append(courier.submit(deliver, values, reached, count))
+                self._require_k_arms(np.asarray(state.shown), lanes)
+                self._adapt(math.ceil(rounds / self._stride), time.perf_counter() - called)
+                tick(rounds * count)
+                if taken:
+                    deliveries.append(courier.submit(deliver, values, reached, taken))
                 while deliveries and (deliveries[0].done() or len(deliveries) > _IN_FLIGHT):
                     deliveries.popleft().result()
-                done, reached = done + rounds, reached + count
+                done, reached = done + rounds, reached + taken
+                if reached == len(stops) or time.perf_counter() - began >= seconds:
+                    break
         for delivery in deliveries:
             delivery.result()
-        return state, has_nan
+        if reached < len(stops):
+            return Progress(arrays, done * count, pack(state, count))
+        if (has_nan := np.asarray(has_nan)).any():
+            run = lanes.run[has_nan.argmax()]
+            raise ValueError(f"learner {self._task.name} ended run {run} with NaN in its state")
+        arrays["pulls"][:] = np.asarray(state.pulls).T[:count]
+        arrays["final_set"][:] = np.asarray(state.last_set).T[:count]
+        arrays["ends_on_best"][:] = np.asarray(state.last_gap)[:count] == 0
+        return Progress(arrays, done * count)
+
+    def _require_k_arms(self, shown: NDArray[np.int32], lanes: Lanes) -> None:
+        k = self._task.env.k
+        if (shown != k).any():
+            lane = (shown != k).argmax()
+            hint = "; top_k shows none when a score is NaN" if shown[lane] == 0 else ""
+            raise ValueError(
+                f"learner {self._task.name} showed {shown[lane]} arms instead of k = {k} "
+                f"in run {lanes.run[lane]}{hint}"
+            )
 
     def _next_targets(self, done: int, stops: NDArray[np.int64]) -> tuple[NDArray[np.int32], int]:
         """One call's stops, padded with the round where it ends, and how many are checkpoints."""

@@ -5,12 +5,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from typing import Any
 
 import psutil
 from tqdm import tqdm
 
-Job = Callable[[Callable[[int], None]], None]
-"""Work that reports its rounds to the function it is given, which raises if it should stop."""
+from prism_jax.engine import platforms
+from prism_jax.engine.task import Tick
+
+Job = Callable[[Tick, Any], None]
+"""Work for the device that it is given."""
 
 
 def thread_count(bytes_each: int) -> int:
@@ -19,31 +23,41 @@ def thread_count(bytes_each: int) -> int:
     return max(min(cores or 1, psutil.virtual_memory().available // (2 * bytes_each)), 1)
 
 
-def run_all(jobs: Iterator[Job], threads: int, *, rounds: int, progress: bool | None) -> None:
-    """Finish `jobs`, which play `rounds` in all. JAX releases the GIL while it computes."""
-    if progress is None:
-        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    lock, stopping, played = threading.Lock(), threading.Event(), 0
+def seats(devices: list[Any], bytes_each: int) -> list[Any]:
+    """The device of each thread: one thread for each accelerator, or for each core."""
+    threads = thread_count(bytes_each) if platforms.settings_for(devices[0]).threaded else 1
+    return [devices[i % len(devices)] for i in range(max(threads, len(devices)))]
+
+
+def progress_bar(rounds: int, shown: bool | None) -> tqdm:
+    """By default it shows on terminals and in notebooks."""
+    if shown is None:
+        shown = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown)
+
+
+def run_all(jobs: Iterator[Job], seats: list[Any], bar: tqdm) -> None:
+    """Finish `jobs` on a thread for each of `seats`. JAX releases the GIL while it computes."""
+    counting, taking, stopping, played = threading.Lock(), threading.Lock(), threading.Event(), 0
 
     def tick(more: int) -> None:
         nonlocal played
         if stopping.is_set():
             raise CancelledError
-        with lock:
+        with counting:
             played += more
 
-    def work() -> None:
+    def work(device: Any) -> None:
         while not stopping.is_set():
-            with lock:
+            with taking:
                 job = next(jobs, None)
             if job is None:
                 return
-            job(tick)
+            job(tick, device)
 
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="prism_jax")
-    bar = tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not progress)
+    pool = ThreadPoolExecutor(len(seats), thread_name_prefix="prism_jax")
     try:
-        running = {pool.submit(work) for _ in range(threads)}
+        running = {pool.submit(work, device) for device in seats}
         while running:
             finished, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
             for worker in finished:
@@ -52,4 +66,3 @@ def run_all(jobs: Iterator[Job], threads: int, *, rounds: int, progress: bool | 
     finally:
         stopping.set()
         pool.shutdown(wait=False)
-        bar.close()

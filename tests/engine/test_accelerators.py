@@ -13,6 +13,7 @@ from support import UCB, slope
 import prism_jax as pj
 from prism_jax.engine import arguments, jaxprs, platforms, tiles
 from prism_jax.engine.rounds import Tile
+from prism_jax.engine.simulate import task
 
 RUNS = 128
 MODELS = {
@@ -110,7 +111,8 @@ def test_the_accelerator_settings_match_the_reference(name, row, monkeypatch):
 def test_a_tile_is_cut_to_fit_the_device():
     env, settings = pj.envs.mnl(slope(20), 5), platforms.ACCELERATOR
     light, heavy = (
-        tiles.Plan(tile_of(env, one), 10**6, settings) for one in (UCB, pj.learners.ESCB1())
+        tiles.Stepping(task(env, one, "", 1000, 0, 200, (), "step"), 10**6, settings)
+        for one in (UCB, pj.learners.ESCB1())
     )
     assert light.width == settings.max_runs
     assert 4 * 5 * 15_504 * heavy.width < heavy.bytes < 1.1 * settings.tile_bytes
