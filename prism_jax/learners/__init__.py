@@ -12,6 +12,7 @@ from prism_jax.learners.ofu_mnl import OFUMNL
 from prism_jax.learners.set_ucb import SetUCB
 from prism_jax.learners.sparring import Sparring
 from prism_jax.learners.stagewise import Stagewise
+from prism_jax.learners.swap_search import SwapSearch
 from prism_jax.learners.thompson import Thompson
 from prism_jax.learners.ucb import UCB
 from prism_jax.learners.uniform import Uniform
@@ -33,6 +34,7 @@ __all__ = [
     "SetUCB",
     "Sparring",
     "Stagewise",
+    "SwapSearch",
     "Thompson",
     "Uniform",
     "WinnerBeatsAll",
