@@ -103,6 +103,17 @@ def sums_before(x: Int[Array, "row *run"]) -> Int[Array, "row *run"]:
     return sums.swapaxes(0, 1).reshape(-1, *x.shape[1:])[: len(x)]
 
 
+def take(x: Shaped[Array, "row *run"], rows: Int[Array, "slot *run"]) -> Array:
+    """Each run's own `rows` of `x`, whose run axis may have length 1."""
+    return materialize(jnp.take_along_axis(x, rows, axis=0, mode="clip"))
+
+
+def set_rows(before: Int[Array, "row *run"], k: int) -> Int[Array, "k *run"]:
+    """The rows of a mask's k set entries, in rising order, from the mask's `sums_before`."""
+    place = jnp.arange(k, dtype=jnp.int32).reshape(k, *[1] * (before.ndim - 1))
+    return materialize(total((before[:, None] <= place).astype(jnp.int32)) - 1)
+
+
 def locate(
     weights: Float[Array, "row *run"], point: Float[Array, "*run"]
 ) -> tuple[Int[Array, "*run"], Float[Array, "*run"]]:

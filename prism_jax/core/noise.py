@@ -71,6 +71,12 @@ class Noise:
         """Uniform on [0, 1), in steps of 2^-24."""
         return (self.bits(*shape) >> 8).astype(jnp.int32).astype(jnp.float32) * 2.0**-24
 
+    def fine_uniform(self, *shape: int) -> Float[Array, "*shape_and_run"]:
+        """Float64 uniform on (0, 1), at the midpoints of steps of 2^-52. Needs 64-bit mode."""
+        high, low = map(jnp.uint64, threefry(self.secret, self.t, self._next_draws(shape)))
+        steps = (high << 20 ^ low >> 12).astype(jnp.int64).astype(jnp.float64)
+        return materialize((steps + 0.5) * 2.0**-52)
+
     def normal(self, *shape: int) -> Float[Array, "*shape_and_run"]:
         """Standard normal, by the inverse CDF at the midpoints of `uniform`'s steps."""
         return math.sqrt(2) * lax.erf_inv(2 * self.uniform(*shape) - 1 + 2.0**-24)
