@@ -1,6 +1,6 @@
 """The contracts between learners, environments and the engine, and the parts they share."""
 
-from prism_jax.core.environment import BINARY, Environment, Outcome, Pull
+from prism_jax.core.environment import BINARY, Environment, Expect, Outcome, Pull
 from prism_jax.core.index import Context, IndexLearner
 from prism_jax.core.learner import Feedback, Learner, Problem
 from prism_jax.core.noise import Noise
@@ -15,6 +15,7 @@ __all__ = [
     "Context",
     "Counts",
     "Environment",
+    "Expect",
     "Feedback",
     "IndexLearner",
     "Learner",

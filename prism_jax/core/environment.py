@@ -26,6 +26,10 @@ class Outcome(NamedTuple):
 
 
 Pull = Callable[[Bool[Array, "arm run"], Noise], Outcome]
+Expect = Callable[
+    [Bool[Array, "arm run"], Int[Array, "slot run"]],
+    tuple[Float[Array, "slot run"], Float[Array, "run"]],
+]
 
 
 class Environment(Pytree, ABC):
@@ -77,6 +81,15 @@ class Environment(Pytree, ABC):
     @abstractmethod
     def sampler(self, instance: Int[Array, "run"]) -> Pull:
         """The reward function for runs that play these instances."""
+
+    def expectation(self, instance: Int[Array, "run"]) -> Expect:
+        """For leaping: a function from the shown set, as a mask and as its k arms in rising
+        order, to those arms' means and the set's gap, in float64.
+
+        Defining it promises that `sampler` draws each round afresh, with exactly these means.
+        A model without it steps, as does a subclass that changes `sampler` alone.
+        """
+        raise NotImplementedError
 
     def per_run(self, instance: Int[Array, "run"], *leaves: Array) -> list[Array]:
         """Parameters with a last axis that broadcasts against the runs."""

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from prism_jax.core import Environment, Learner, Recorder, checks
+from prism_jax.core import BINARY, Environment, IndexLearner, Learner, Recorder, checks
+from prism_jax.engine import adapter
 from prism_jax.engine.dataset import Layout
+from prism_jax.engine.leaping import Leaping
 from prism_jax.engine.platforms import Settings
+from prism_jax.engine.recorders import Counts
 from prism_jax.engine.task import Lanes, Progress, Task, Tick
 from prism_jax.engine.tiles import Stepping
 
-MAX_HORIZON = checks.MAX_HORIZON
+MAX_HORIZON = 10**13  # Of any method. Stepping stops at `checks.MAX_HORIZON`.
 
 
 class Plan(Protocol):
@@ -29,7 +32,7 @@ class Plan(Protocol):
         """Carry up to `width` runs on from `progress`, to the end or for about `seconds`."""
 
 
-_PLANS: dict[str, Callable[[Task, int, Settings], Plan]] = {"step": Stepping}
+_PLANS: dict[str, Callable[[Task, int, Settings], Plan]] = {"step": Stepping, "leap": Leaping}
 
 
 def choose(
@@ -41,8 +44,49 @@ def choose(
 ) -> str:
     """The method to use, given the user's `method`. Refuses one that cannot do the job."""
     checks.option("method", method, ("auto", *_PLANS))
-    checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
-    return "step"
+    obstacle = _obstacle_to_leaping(env, learner, recorders)
+    if method == "leap" and obstacle:
+        raise ValueError(f'method="leap" cannot be used, since {obstacle}; use method="step"')
+    if method == "auto":
+        method = "step" if obstacle or horizon < _leaping_pays_from(env) else "leap"
+    if method == "step" and horizon > checks.MAX_HORIZON:
+        remedy = f"leaping is ruled out, since {obstacle}" if obstacle else 'use method="leap"'
+        raise ValueError(
+            f"horizon must be from 1 to {checks.MAX_HORIZON:,} to step, not {horizon:,}; {remedy}"
+        )
+    return method
+
+
+def _leaping_pays_from(env: Environment) -> int:
+    return 10**8
+
+
+def _obstacle_to_leaping(
+    env: Environment, learner: Learner, recorders: Mapping[str, Recorder]
+) -> str | None:
+    choice = "index", "tries_each_arm_first"
+    if not (
+        _vouches(learner, IndexLearner, "safe_rounds", *choice)
+        and adapter.keeps_stock_tally(learner)
+    ):
+        return f"{type(learner).__name__} has no safe_rounds for its own way of choosing arms"
+    if env.rewards not in BINARY:
+        return "the environment's rewards are not binary"
+    if not _vouches(env, Environment, "expectation", "sampler"):
+        return f"{type(env).__name__} has no expectation for its own sampler"
+    if others := [name for name, recorder in recorders.items() if type(recorder) is not Counts]:
+        return f"record={others[0]!r} needs every round"
+    return None
+
+
+def _vouches(owner: Any, base: type, promise: str, *subjects: str) -> bool:
+    """Whether a subclass of `base` defines `promise`, and no later one changes its `subjects`."""
+    for kind in type(owner).__mro__:
+        if promise in vars(kind):
+            return kind is not base
+        if any(name in vars(kind) for name in subjects):
+            break
+    return False
 
 
 def plan(task: Task, count: int, settings: Settings) -> Plan:

@@ -15,15 +15,13 @@ from jaxtyping import Array
 from numpy.typing import NDArray
 
 from prism_jax.core import Sum
-from prism_jax.engine import dataset
+from prism_jax.engine import calls, dataset
 from prism_jax.engine.arguments import narrowed, narrowed_shapes
 from prism_jax.engine.inspection import inspect, size_of
 from prism_jax.engine.platforms import Settings
 from prism_jax.engine.rounds import State, Tile, holds_nan
 from prism_jax.engine.task import Lanes, Progress, Task, Tick, pack, unpack
 
-_CALL_SECONDS = 0.2  # Calls cannot be interrupted, so each is sized to take about this long.
-_CALL_READINGS, _READING_BYTES = 256, 2**25  # The most that one call brings back.
 _IN_FLIGHT = 4  # Calls whose readings may wait on the device.
 
 
@@ -40,21 +38,20 @@ class Stepping:
         settings = settings.for_runs_of(run_bytes)
         self.width = min(max(2 ** (count - 1).bit_length(), settings.min_runs), settings.max_runs)
         reading_bytes = self.width * size_of(reading)
-        self._readings = min(max(_READING_BYTES // reading_bytes, 1), _CALL_READINGS)
+        self._readings = calls.readings(reading_bytes)
         self.bytes = self.width * run_bytes + 2 * _IN_FLIGHT * self._readings * reading_bytes
         self._task = task
         tile = tile._replace(fingerprint=self.fingerprint)
         self._tile_on = cache(lambda device: jax.device_put(narrowed(tile), device))
         self._advance = _compiled(settings)
         self._stride = settings.stride
-        self._pace = 1  # Strides a call, learnt from the calls so far.
+        self._pace = calls.Pace()
 
     def play(
         self, lanes: Lanes, progress: Progress | None, tick: Tick, seconds: float, device: Any
     ) -> Progress:
         count, stops, began = len(lanes.run), self._task.stops, time.perf_counter()
-        tile, padded = self._tile_on(device), lanes.padded(self.width)._asdict()
-        tile = tile._replace(**padded | ({} if self._task.has_variants else {"variant": None}))
+        tile = calls.seated(self._tile_on(device), lanes, self.width)
         state = _start(tile)
         if progress is None:
             progress = Progress(dataset.allocate(self.layout, count), 0)
@@ -75,7 +72,7 @@ class Stepping:
                 rounds, called = int(targets[-1]) - done, time.perf_counter()
                 state, values, has_nan = self._advance(tile, state, np.int32(done), targets)
                 self._require_k_arms(np.asarray(state.shown), lanes)
-                self._adapt(math.ceil(rounds / self._stride), time.perf_counter() - called)
+                self._pace.learn(math.ceil(rounds / self._stride), time.perf_counter() - called)
                 tick(rounds * count)
                 if taken:
                     deliveries.append(courier.submit(deliver, values, reached, taken))
@@ -91,10 +88,7 @@ class Stepping:
         if (has_nan := np.asarray(has_nan)).any():
             run = lanes.run[has_nan.argmax()]
             raise ValueError(f"learner {self._task.name} ended run {run} with NaN in its state")
-        arrays["pulls"][:] = np.asarray(state.pulls).T[:count]
-        arrays["final_set"][:] = np.asarray(state.last_set).T[:count]
-        arrays["ends_on_best"][:] = np.asarray(state.last_gap)[:count] == 0
-        return Progress(arrays, done * count)
+        return calls.finished(arrays, state, done * count)
 
     def _require_k_arms(self, shown: NDArray[np.int32], lanes: Lanes) -> None:
         k = self._task.env.k
@@ -109,15 +103,11 @@ class Stepping:
     def _next_targets(self, done: int, stops: NDArray[np.int64]) -> tuple[NDArray[np.int32], int]:
         """One call's stops, padded with the round where it ends, and how many are checkpoints."""
         ahead = stops[: self._readings]
-        end = min(done + self._pace * self._stride, ahead[-1])
+        end = min(done + self._pace.steps * self._stride, ahead[-1])
         targets = np.full(self._readings, end, np.int32)
         count = int(ahead.searchsorted(end, side="right"))
         targets[:count] = ahead[:count]
         return targets, count
-
-    def _adapt(self, strides: int, seconds: float) -> None:
-        if strides >= self._pace or seconds > _CALL_SECONDS:
-            self._pace = math.ceil(strides * min(_CALL_SECONDS / max(seconds, 1e-6), 8))
 
 
 def _to_host(value: Array | Sum, lanes: int, count: int) -> NDArray[Any]:

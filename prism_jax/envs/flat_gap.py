@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import NDArray
 
-from prism_jax.core import Environment, Noise, Outcome, Pull, checks
+from prism_jax.core import Environment, Expect, Noise, Outcome, Pull, checks
 from prism_jax.core.environment import arm_names
 from prism_jax.core.lanes import materialize, row_numbers, total
 from prism_jax.envs.independent import toss
@@ -39,17 +39,23 @@ class FlatGap(Environment):
         return np.where(sets < self.k, *_means(np, outsiders, self.k, *dials))
 
     def sampler(self, instance: Array) -> Pull:
-        bound, level, lead, violation = self.per_run(
-            instance, self.bound, self.level, self.lead, self.violation
-        )
+        expect, (bound,) = self.expectation(instance), self.per_run(instance, self.bound)
 
         def pull(mask: Array, noise: Noise) -> Outcome:
-            outsiders = materialize(self.k - total(jnp.int32(mask[: self.k])))
-            best, other = map(materialize, _means(jnp, outsiders, self.k, level, lead, violation))
-            means = jnp.where(row_numbers(mask) < self.k, best, other)
-            return Outcome(toss(mask, means, bound, noise), jnp.where(outsiders > 0, lead, 0))
+            means, gap = expect(mask, row_numbers(mask))
+            return Outcome(toss(mask, means, bound, noise), gap)
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        level, lead, violation = self.per_run(instance, self.level, self.lead, self.violation)
+
+        def expect(mask: Array, arms: Array) -> tuple[Array, Array]:
+            outsiders = materialize(self.k - total(jnp.int32(mask[: self.k])))
+            best, other = map(materialize, _means(jnp, outsiders, self.k, level, lead, violation))
+            return jnp.where(arms < self.k, best, other), jnp.where(outsiders > 0, lead, 0)
+
+        return expect
 
 
 def flat_gap(

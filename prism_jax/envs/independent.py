@@ -8,8 +8,9 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 
-from prism_jax.core import Environment, Noise, Outcome, Pull, checks
+from prism_jax.core import Environment, Expect, Noise, Outcome, Pull, checks
 from prism_jax.core.environment import arm_names
+from prism_jax.core.lanes import take
 from prism_jax.envs import ranked
 
 
@@ -30,6 +31,10 @@ class Independent(Environment):
             return Outcome(toss(mask, means, bound, noise), ranked.shortfall(margins, mask))
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        means, margins = self.per_run(instance, self.means, self.margins)
+        return lambda mask, arms: (take(means, arms), ranked.shortfall(margins, mask))
 
 
 def toss(mask: Array, means: Array, bound: Array, noise: Noise) -> Array:

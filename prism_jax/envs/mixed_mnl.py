@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 
-from prism_jax.core import Noise, Outcome, Pull, checks, static, subsets
+from prism_jax.core import Expect, Noise, Outcome, Pull, checks, static, subsets
 from prism_jax.core.lanes import locate, materialize, pick, row_numbers
 from prism_jax.envs.mnl import choose
 from prism_jax.envs.table import Table, from_means, of_all_sets
@@ -47,6 +47,10 @@ class MixedMNL(Table):
             return Outcome(jnp.where(won, bound, 0), from_table(mask, noise).gap, user)
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        """Each round brings a new user, so a learner that ignores their ids meets the table."""
+        return super().expectation(instance)
 
 
 def mixed_mnl(

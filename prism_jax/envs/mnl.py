@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 
-from prism_jax.core import Environment, Noise, Outcome, Pull, checks
+from prism_jax.core import Environment, Expect, Noise, Outcome, Pull, checks
 from prism_jax.core.environment import arm_names
-from prism_jax.core.lanes import locate, materialize, row_numbers, total
+from prism_jax.core.lanes import locate, materialize, row_numbers, take, total
 from prism_jax.envs import ranked
 
 
@@ -28,16 +28,30 @@ class MNL(Environment):
         return self.per_set(self.bound, sets) * weights / mass
 
     def sampler(self, instance: Array) -> Pull:
-        weights, margins, outside, bound = self.per_run(
-            instance, self.weights, self.margins, self.outside, self.bound
-        )
+        weights, margins, outside, bound = self._parameters(instance)
 
         def pull(mask: Array, noise: Noise) -> Outcome:
             won, mass = choose(jnp.where(mask, weights, 0), outside, noise)
-            gap = bound * (outside / mass) * ranked.shortfall(margins, mask)
-            return Outcome(jnp.where(won, bound, 0), gap)
+            return Outcome(jnp.where(won, bound, 0), _gap(mask, mass, margins, outside, bound))
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        weights, margins, outside, bound = self._parameters(instance)
+
+        def expect(mask: Array, arms: Array) -> tuple[Array, Array]:
+            shown = take(weights, arms)
+            mass = materialize(outside + total(shown))
+            return shown * materialize(bound / mass), _gap(mask, mass, margins, outside, bound)
+
+        return expect
+
+    def _parameters(self, instance: Array) -> list[Array]:
+        return self.per_run(instance, self.weights, self.margins, self.outside, self.bound)
+
+
+def _gap(mask: Array, mass: Array, margins: Array, outside: Array, bound: Array) -> Array:
+    return bound * (outside / mass) * ranked.shortfall(margins, mask)
 
 
 def choose(weights: Array, outside: Any, noise: Noise) -> tuple[Array, Array]:

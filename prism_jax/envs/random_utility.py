@@ -1,25 +1,27 @@
 """Random utilities: the shown arm with the largest mean plus noise wins."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+from jax.scipy.stats import norm
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_ndtr, roots_hermitenorm
 
-from prism_jax.core import Environment, Noise, Outcome, Pull, checks, subsets
+from prism_jax.core import Environment, Expect, Noise, Outcome, Pull, checks, subsets
 from prism_jax.core.environment import arm_names
-from prism_jax.core.lanes import GROUP, fold, fold_groups, materialize, row_numbers, total
+from prism_jax.core.lanes import GROUP, fold, fold_groups, materialize, row_numbers, take, total
 from prism_jax.envs import ranked
 from prism_jax.envs.table import from_means, of_all_sets, tabulate
 from prism_jax.envs.utility_noise import win_probabilities
 
 _TABULATE_UP_TO = 2**17  # Entries. A look-up is faster than quadrature in every round.
 _LOG_FLOOR = -60.0  # Lower log-probabilities change no gap, and would cost float32 its precision.
+_REACH = 8.5  # Standard deviations, beyond which float64 sees no Gaussian mass.
 
 
 @cache
@@ -58,12 +60,8 @@ class RandomUtility(Environment):
         return self.per_set(self.bound, sets) * q.reshape(means.shape)
 
     def sampler(self, instance: Array) -> Pull:
-        means, misses, best_log, bound = self.per_run(
-            instance, self.means, self.misses, self.best_log, self.bound
-        )
-        weights = _quadrature(self.k)[1].astype(np.float32)[:, None]
-        is_strong = fold(jnp.maximum, misses.swapaxes(0, 1)) > 0
-        misses = abs(misses)
+        means, bound = self.per_run(instance, self.means, self.bound)
+        gap = self._gap(instance)
 
         def pull(mask: Array, noise: Noise) -> Outcome:
             utility = materialize(jnp.where(mask, means + noise.normal(self.n), -jnp.inf))
@@ -71,13 +69,55 @@ class RandomUtility(Environment):
             arm = row_numbers(mask)
             winner = fold(jnp.minimum, jnp.where(utility == highest, arm, self.n))
             winner = materialize(jnp.where(highest > noise.normal(), winner, self.n))
-
-            misplaced = materialize((mask != is_strong).astype(jnp.float32))
-            lost = materialize(total(fold_groups(jnp.add, misses * misplaced[:, None], GROUP)))
-            gap = total(materialize(weights * jnp.exp(best_log + lost) * -jnp.expm1(-lost)))
-            return Outcome(jnp.where(arm == winner, bound, 0), bound * gap)
+            return Outcome(jnp.where(arm == winner, bound, 0), gap(mask))
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        """Arm i wins with probability ``integral of phi(x - mean_i) prod_j Phi(x - mean_j)`` over
+        the others. The trapezoid rule's points lie on one lattice, so each arm's are tabulated.
+        """
+        means, bound = self.per_run(instance, self.means, self.bound)
+        gap, step = self._gap(instance), 0.45 / math.sqrt(1 + math.log(self.k + 1))
+        points = jnp.arange(2 * round(_REACH / step) + 1, dtype=jnp.int32)[:, None]
+        levels = jnp.concatenate([means, jnp.zeros_like(means[:1])])  # The outside option's last.
+        centres = jnp.round(levels / step).astype(jnp.int32)
+        lattice = (centres[:, None] + points - len(points) // 2) * step
+        x = (lattice - levels[:, None]).reshape(-1, levels.shape[-1])
+        cdf = materialize(norm.cdf(x))
+        hazard = materialize(step * norm.pdf(x) / cdf)
+
+        def expect(mask: Array, arms: Array) -> tuple[Array, Array]:
+            rivals = jnp.concatenate([arms, jnp.full_like(arms[:1], self.n)])
+            centre = take(centres, rivals)
+            behind = materialize(fold(jnp.maximum, centre) - centre)
+            point = jnp.minimum(behind[:, None] + points, len(points) - 1)
+            rows = materialize(rivals[:, None] * len(points) + point)
+
+            def read(table: Array, rows: Array) -> Array:
+                return take(table, rows.reshape(-1, rows.shape[-1])).reshape(rows.shape)
+
+            all_below = materialize(fold(jnp.multiply, read(cdf, rows)))
+            wins = materialize(read(hazard, rows[:-1].swapaxes(0, 1)) * all_below[:, None])
+            return bound * total(wins), gap(mask)
+
+        return expect
+
+    def _gap(self, instance: Array) -> Callable[[Array], Array]:
+        """The function from a mask to its set's gap."""
+        misses, best_log, bound = self.per_run(instance, self.misses, self.best_log, self.bound)
+        weights = _quadrature(self.k)[1].astype(misses.dtype)[:, None]
+        is_strong = fold(jnp.maximum, misses.swapaxes(0, 1)) > 0
+        misses = abs(misses)
+
+        def gap(mask: Array) -> Array:
+            misplaced = materialize((mask != is_strong).astype(jnp.float32))
+            lost = materialize(total(fold_groups(jnp.add, misses * misplaced[:, None], GROUP)))
+            return bound * total(
+                materialize(weights * jnp.exp(best_log + lost) * -jnp.expm1(-lost))
+            )
+
+        return gap
 
 
 def random_utility(

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 
-from prism_jax.core import BINARY, Environment, Noise, Outcome, Pull, checks, subsets
+from prism_jax.core import BINARY, Environment, Expect, Noise, Outcome, Pull, checks, subsets
 from prism_jax.core.environment import arm_names
 from prism_jax.core.lanes import locate, materialize, row_numbers, total
 
@@ -30,22 +30,35 @@ class Table(Environment):
 
     def sampler(self, instance: Array) -> Pull:
         (bound,) = self.per_run(instance, self.bound)
-        means, gaps = self.means.ravel(), self.gaps.ravel()
-        first_row = instance * self.gaps.shape[-1]
+        look_up = self._reader(instance)
 
         def pull(mask: Array, noise: Noise) -> Outcome:
             rank, slots = subsets.rank_and_slots(mask, self.k)
-            row = materialize(first_row + rank)
-            entries = row * self.k + jnp.arange(self.k, dtype=jnp.int32)[:, None]
-            shown = materialize(means.at[entries].get(mode="clip"))
+            shown, gap = look_up(rank)
             if self.rewards == "one_winner":
                 wins = slots == materialize(locate(shown, noise.uniform() * bound)[0])
             else:
                 wins = _by_arm(noise.uniform(self.k) * bound < shown, slots)
-            gap = materialize(gaps.at[row].get(mode="clip"))
             return Outcome(jnp.where(mask & wins, bound, 0), gap)
 
         return pull
+
+    def expectation(self, instance: Array) -> Expect:
+        look_up = self._reader(instance)
+        return lambda mask, arms: look_up(subsets.rank_and_slots(mask, self.k)[0])
+
+    def _reader(self, instance: Array) -> Callable[[Array], tuple[Array, Array]]:
+        """The function from a set's rank to its means and its gap."""
+        means, gaps = self.means.ravel(), self.gaps.ravel()
+        first_row = instance * self.gaps.shape[-1]
+
+        def look_up(rank: Array) -> tuple[Array, Array]:
+            row = materialize(first_row + rank)
+            entries = row * self.k + jnp.arange(self.k, dtype=jnp.int32)[:, None]
+            shown = materialize(means.at[entries].get(mode="clip"))
+            return shown, materialize(gaps.at[row].get(mode="clip"))
+
+        return look_up
 
 
 def _by_arm(wins: Array, slots: Array) -> Array:

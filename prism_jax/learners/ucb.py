@@ -23,6 +23,16 @@ class UCB(IndexLearner):
     def index(self, tally: Tally, context: Context) -> Float[Array, "arm"]:
         return upper_bound(tally, context.bound, self.alpha * jnp.log(context.horizon))
 
+    def safe_rounds(self, tally: Tally, context: Context, bar: Array) -> Float[Array, "arm"]:
+        """The index is above `bar` while ``sqrt(pulls) < (w + sqrt(w^2 + 4 bar total)) / (2 bar)``,
+        where ``w = B sqrt(alpha ln T)``.
+        """
+        width = context.bound * jnp.sqrt(self.alpha * jnp.log(context.horizon))
+        root = (width + jnp.sqrt(width**2 + 4 * bar * tally.total)) * (0.5 / bar)
+        rounding = 64 * jnp.finfo(root.dtype).eps  # A count that may tie with the bar is not safe.
+        limit = jnp.where(bar > 0, (1 - rounding) * root**2, jnp.inf)
+        return jnp.where(width + tally.total > 0, jnp.ceil(limit - tally.pulls).clip(0), 0)
+
 
 def upper_bound(tally: Tally, bound: Array, exploration: Array) -> Float[Array, "arm"]:
     """``mean + bound sqrt(exploration / pulls)``, in a form with no division."""
