@@ -18,6 +18,7 @@ def environment(spec: str) -> Environment:
     """A bare name is the paper's setting; with parameters it is the constructor in `envs`."""
     name, parameters = _parse(spec)
     builders = {n: getattr(envs, n) for n in envs.__all__ if n not in _NOT_FROM_TEXT}
+    builders["fitted"] = _fitted
     name = _find("environment", name, [*dict.fromkeys([*envs.PAPER_NAMES, *builders])])
     if name in envs.PAPER_NAMES and (
         name not in builders or set(parameters) <= {"rewards", "bound"}
@@ -26,11 +27,31 @@ def environment(spec: str) -> Environment:
     return _call(name, builders[name], parameters)
 
 
+def _fitted(
+    path: str, k: int, model: str | None = None, outside_share: float | None = None, **reading: Any
+) -> Environment:
+    from prism_jax import data, fit  # Only here, since optax is slow to import.
+
+    return fit.by_name(data.read(path, **reading), model, held_out=0).environment(k, outside_share)
+
+
 def learner(spec: str) -> Learner:
     """Any learner that `learners` exports."""
     name, parameters = _parse(spec)
     name = _find("learner", name, learners.__all__)
     return _call(name, getattr(learners, name), parameters)
+
+
+def choice_model(spec: str) -> Callable[..., Any]:
+    """A function in `fit` with its parameters; it still needs the log."""
+    from prism_jax.fit import MODELS
+
+    name, parameters = _parse(spec)
+    name = _find("model", name, [*MODELS])
+    allowed = set(inspect.signature(MODELS[name]).parameters) - {"log", "held_out", "seed"}
+    if unknown := set(parameters) - allowed:
+        raise TypeError(f"{name} takes {', '.join(sorted(allowed))}, not {unknown.pop()}")
+    return partial(MODELS[name], **parameters)
 
 
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """One EM step for a mixture of MNLs in which each user belongs to one group."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -11,10 +11,23 @@ _einsum = partial(jnp.einsum, precision="highest")
 
 
 class Mixture(NamedTuple):
-    """The outside option has weight 1 in every group."""
+    """The outside option, if there is one, has weight 1 in every group."""
 
     shares: Float[Array, "group"]
     weights: Float[Array, "group arm"]
+
+
+class Evidence(Protocol):
+    """The sums over users' choices that EM needs, however those choices are stored."""
+
+    def mass(self, weights: Float[Array, "group arm"]) -> Any:
+        """The total weight of each set shown, with the outside option's."""
+
+    def log_joint(self, mixture: Mixture, mass: Any) -> Float[Array, "group user"]:
+        """The log-probability that a user is in a group and makes their choices."""
+
+    def credit(self, member: Float[Array, "group user"], mass: Any) -> tuple[Array, Array, Array]:
+        """Each group's share of the users, and for each arm its wins and its sum of 1 / `mass`."""
 
 
 class Choices(NamedTuple):
@@ -24,20 +37,27 @@ class Choices(NamedTuple):
     rounds: Float[Array, "user record"]
     wins: Float[Array, "user arm"]
 
+    def mass(self, weights: Array) -> Array:
+        return 1 + _einsum("ura,ga->gur", self.shown, weights)
 
-def em_step(mixture: Mixture, choices: Choices, hard: bool = False) -> Mixture:
+    def log_joint(self, mixture: Mixture, mass: Array) -> Array:
+        won = _einsum("ua,ga->gu", self.wins, jnp.log(mixture.weights))
+        return won + (jnp.log(mixture.shares)[:, None] - (self.rounds * jnp.log(mass)).sum(-1))
+
+    def credit(self, member: Array, mass: Array) -> tuple[Array, Array, Array]:
+        exposure = _einsum("gur,ura->ga", member[..., None] * self.rounds / mass, self.shown)
+        return member.mean(1), _einsum("gu,ua->ga", member, self.wins), exposure
+
+
+def em_step(mixture: Mixture, choices: Evidence, hard: bool = False) -> Mixture:
     """Assign users to groups by their likelihoods, then set each weight to
     ``(1 + wins) / (1 + sum over the rounds that showed it of 1 / (1 + the set's weight))``.
 
     Unless assignments are `hard`, log-likelihood + sum(ln weights - weights) never falls.
     """
-    mass = 1 + _einsum("ura,ga->gur", choices.shown, mixture.weights)
-    log_joint = _einsum("ua,ga->gu", choices.wins, jnp.log(mixture.weights))
-    log_joint += jnp.log(mixture.shares)[:, None] - (choices.rounds * jnp.log(mass)).sum(-1)
-    member = jax.nn.softmax(log_joint, axis=0)
+    mass = choices.mass(mixture.weights)
+    member = jax.nn.softmax(choices.log_joint(mixture, mass), axis=0)
     if hard:
         member = jax.nn.one_hot(member.argmax(0), len(member), axis=0, dtype=member.dtype)
-    exposure = _einsum("gur,ura->ga", member[..., None] * choices.rounds / mass, choices.shown)
-    return Mixture(
-        member.mean(1), (1 + _einsum("gu,ua->ga", member, choices.wins)) / (1 + exposure)
-    )
+    shares, wins, exposure = choices.credit(member, mass)
+    return Mixture(shares, (1 + wins) / (1 + exposure))

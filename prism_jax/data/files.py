@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from prism_jax.core import checks
+
 MAX_BYTES = 2**31
 _BEST_RATIO = 1032  # Deflate cannot shrink anything further.
 
@@ -18,6 +20,13 @@ def as_path(path: FilePath) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must name a file, not {path!r:.60}")
     return Path(path).expanduser()
+
+
+def sample(name: str) -> Path:
+    """The synthetic "ballots", "choices" or "votes" that come with the package."""
+    files = sorted(Path(__file__).with_name("samples").glob("synthetic-*"))
+    paths = {path.stem.removeprefix("synthetic-"): path for path in files}
+    return paths[checks.option("name", name, paths)]
 
 
 def extension(path: Path) -> str:

@@ -1,0 +1,119 @@
+"""Pairwise votes, as a log of two-item sets."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from prism_jax.data.columns import plain
+from prism_jax.data.files import opened
+from prism_jax.data.log import ChoiceLog, from_rounds
+from prism_jax.data.table import Table
+
+_OUTCOMES = "first_wins", "second_wins", "ties", "both_bad"
+_SIDES = "first left a modela", "second right b modelb"
+_DRAWS = dict.fromkeys(["tie", "ties", "tied", "draw", "equal", "both", "bothgood"], 2)
+_DRAWS |= dict.fromkeys(["bothbad", "tiebothbad", "neither"], 3)
+
+
+def rows(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
+    """A row for each vote. The winner is an item's name, a side, a tie or "both bad"."""
+    winners, (first, second) = table.text("winner"), map(table.text, ("first", "second"))
+    codes, words = pd.factorize(winners)
+    sides = {word: side for side in (0, 1) for word in _SIDES[side].split()}
+    sides |= {plain(table.names["first"][0]): 0, plain(table.names["second"][0]): 1}
+    draws = {plain(word): 4 + i for i, word in enumerate((none, skip)) if word is not None} | _DRAWS
+    draw = np.array([draws.get(plain(word), -1) for word in words])[codes]
+    side = np.array([sides.get(plain(word), -1) for word in words])[codes]
+    by_side = np.where(side >= 0, side, draw)
+    said, *names = (_folded(column, table.is_file) for column in (winners, first, second))
+    by_name = np.select([said == names[0], said == names[1]], [0, 1], draw)
+    if (by_side >= 0).all() and (by_name >= 0).all():
+        table.refuse(
+            by_side != by_name,
+            lambda row: f"the winner {winners[row]!r} is also an item's name; rename the item",
+        )
+    outcome = min(by_side, by_name, key=lambda reading: (reading < 0).sum())
+    table.refuse(
+        outcome < 0,
+        lambda row: (
+            f"the winner {winners[row]!r:.60} must be 'tie', 'both bad', or else "
+            "'left' or 'right' in every row, or the winner's name in every row; "
+            "or pass it as skip= to leave such votes out"
+        ),
+    )
+    return _log(table, np.arange(len(outcome)), outcome, table.counts(), none, skip)
+
+
+def _folded(column: NDArray[np.object_], ignores_case: bool) -> NDArray[np.object_]:
+    codes, words = pd.factorize(column)
+    return np.array([word.casefold() if ignores_case else word for word in words], object)[codes]
+
+
+def counts(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
+    """A row for each pair, with a count for each outcome."""
+    for name, word in ("none", none), ("skip", skip):
+        if word is not None and plain(word) not in _DRAWS:
+            raise ValueError(f"{name} must be 'tie' or 'both bad' for vote counts, not {word!r}")
+    votes = np.stack([table.counts(role, default=0) for role in _OUTCOMES], 1)
+    row, outcome = votes.nonzero()
+    return _log(table, row, outcome, votes[row, outcome], none, skip)
+
+
+def _log(
+    table: Table,
+    row: NDArray[np.int64],
+    outcome: NDArray[np.int64],
+    votes: NDArray[np.int64],
+    none: str | None,
+    skip: str | None,
+) -> ChoiceLog:
+    """Outcomes 4 and 5 are the user's own words for `none` and `skip`."""
+    labels, pairs = table.items("first", "second")
+    is_mirror = np.zeros(len(pairs), bool)
+    is_mirror[row] = pairs[row, 0] == pairs[row, 1]
+    table.refuse(is_mirror, lambda bad: f"{labels[pairs[bad, 0]]!r} is compared with itself")
+    rewards = np.array([[1, 0], [0, 1], [0.5, 0.5], [0.5, 0.5], [0, 0], [0, 0]])
+    if none is not None:
+        rewards[_DRAWS.get(plain(none), 4)] = 0
+        if not (outcome == _DRAWS.get(plain(none), 4)).any():
+            raise ValueError(f"none must be an outcome such as 'both bad', but no vote is {none!r}")
+    if skip is not None:
+        votes = votes * (outcome != _DRAWS.get(plain(skip), 5))
+    shown = np.arange(len(row)).repeat(2), pairs[row].ravel(), rewards[outcome].ravel()
+    users = table.users()
+    return from_rounds(labels, shown, votes, None if users is None else users[row])
+
+
+def json_frame(path: Path) -> pd.DataFrame:
+    """A list of records; or `models`, pairs `X` of positions in it from 0, and their counts `Y`."""
+    with opened(path) as file:
+        text = file.read()
+    try:
+        content: Any = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not JSON: {error}") from None
+    if isinstance(content, list) and all(isinstance(record, dict) for record in content):
+        return pd.DataFrame(content, dtype=object)
+    parts = {key.lower(): part for key, part in content.items()} if type(content) is dict else {}
+    models, pairs, votes = (parts.get(key) for key in ("models", "x", "y"))
+    if not (type(models) is type(pairs) is type(votes) is list and len(pairs) == len(votes)):
+        raise ValueError(
+            f"{path} must hold a list of records, or the lists models, X and Y with X as long as Y"
+        )
+    if len(set(map(str, models))) < len(models):
+        raise ValueError(f"{path} lists a name twice in models")
+    records = []
+    for row, (pair, tally) in enumerate(zip(pairs, votes)):
+        if not (type(pair) is list and [type(i) in (int, float) for i in pair] == [True] * 2):
+            raise ValueError(f"{path}, row {row}: X must hold two positions, not {pair!r:.60}")
+        if not all(0 <= i < len(models) and i == int(i) for i in pair):
+            raise ValueError(f"{path}, row {row}: X must be from 0 to {len(models) - 1}: {pair}")
+        if not (type(tally) is list and 2 <= len(tally) <= 4 and len(tally) == len(votes[0])):
+            raise ValueError(f"{path}, row {row}: Y must hold 2, 3 or 4 counts, alike in every row")
+        records.append(dict(zip(("first", "second"), (models[int(i)] for i in pair))))
+        records[-1].update(zip(_OUTCOMES, tally))
+    return pd.DataFrame(records, dtype=object)

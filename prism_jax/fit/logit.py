@@ -1,0 +1,44 @@
+"""The sums that every logit model needs."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from prism_jax.data import ChoiceLog
+from prism_jax.fit.optimize import Floats
+
+
+class Tally(NamedTuple):
+    """A log's entries, as in `ChoiceLog`, and the outside option's weight."""
+
+    entry_set: Any
+    entry_item: Any
+    wins: Any
+    rounds: Any
+    outside: Any
+
+    @classmethod
+    def of(cls, log: ChoiceLog) -> "Tally":
+        # Never quite 0, so that a line search cannot gain by making a set's weight underflow.
+        outside = np.float64(1 if log.has_no_choice else 1e-300)
+        return cls(np.int32(log.entry_set), np.int32(log.entry_item), log.wins, log.rounds, outside)
+
+    def mass(self, weights: Float[Array, "entry ..."]) -> Float[Array, "set ..."]:
+        sets = len(self.rounds)
+        return self.outside + jax.ops.segment_sum(weights, self.entry_set, sets, True)
+
+    def log_likelihood(self, logits: Float[Array, "entry"]) -> Array:
+        return self.wins @ logits - self.rounds @ jnp.log(self.mass(jnp.exp(logits)))
+
+
+def outside_weight(log: ChoiceLog, weights: Floats, odds: float | None) -> float:
+    """The weight w0 at which no-choices would number `odds` times the logged choices.
+
+    A choice from a set of weight W stands for w0 / W visits that ended with none.
+    """
+    if odds is None:
+        return 1.0
+    return float(odds / np.average(1 / (log.offered @ weights), weights=log.rounds))
