@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import jax
 import jax.numpy as jnp
-from jaxtyping import Array
+from jaxtyping import Array, Float
 
-from prism_jax.core import Problem, Recorder, Round, Sum, checks
+from prism_jax.core import IndexLearner, Problem, Recorder, Round, Sum, checks
+from prism_jax.core.lanes import fold
 
 
 class Counts(Recorder):
@@ -37,6 +39,58 @@ class Reward(Recorder):
 
     def update(self, state: Sum, played: Round) -> Sum:
         return state.add(played.rewards)
+
+
+class IndexRecorder(Recorder):
+    """A statistic of the indices of `learner`, which must be the one that plays."""
+
+    learner: Any
+
+    def index(self, played: Round) -> Float[Array, "arm"]:
+        """The scores that chose this round's set, computed again from the learner's counts."""
+        learner, name = self.learner, type(self.learner).__name__
+        if not isinstance(learner, IndexLearner) or type(learner).select is not IndexLearner.select:
+            raise TypeError(f"recording indices needs an IndexLearner such as UCB, not {name}")
+        no_noise: Any = _NoNoise(name)
+        if not learner.index_is_batched:
+            return jnp.float32(learner._score(played.t, played.state, no_noise))
+        as_tile = jax.tree.map(lambda x: x[..., None], played.state)
+        return jnp.float32(learner._score(played.t, as_tile, no_noise)[:, 0])
+
+    def rho(self, before: Float[Array, ""], played: Round) -> Float[Array, ""]:
+        """The paper's rho(t), from rho(t - 1)."""
+        shown = jnp.where(played.mask, self.index(played), jnp.inf)
+        return jnp.minimum(before, fold(jnp.minimum, shown))
+
+
+class _NoNoise:
+    def __init__(self, learner: str) -> None:
+        self.learner = learner
+
+    def __getattr__(self, name: str) -> Any:
+        raise TypeError(
+            f"recording indices needs ones that are not random, as {self.learner}'s are"
+        )
+
+
+class Index(IndexRecorder):
+    """Each arm's index when the checkpoint's set was chosen."""
+
+    def init(self, problem: Problem) -> Array:
+        return jnp.zeros(problem.n, jnp.float32)
+
+    def update(self, state: Array, played: Round) -> Array:
+        return self.index(played)
+
+
+class Rho(IndexRecorder):
+    """rho(t): the lowest index that any shown arm has had, over every round so far."""
+
+    def init(self, problem: Problem) -> Array:
+        return jnp.float32(jnp.inf)
+
+    def update(self, state: Array, played: Round) -> Array:
+        return self.rho(state, played)
 
 
 BY_NAME = {"counts": Counts(), "played": Played(), "reward": Reward()}

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from prism_jax.core import Environment, subsets
 from prism_jax.envs import ranked
 from prism_jax.envs.table import Table
 from prism_jax.theory import models
-from prism_jax.theory.models import Arms
+from prism_jax.theory.models import Arms, Ints
 
 
 class BestSets:
@@ -24,7 +23,7 @@ class BestSets:
             return
         strength = models.strengths(model)
         if strength is None:  # A flat gap, whose first k arms are best.
-            strength = 1.0 * (np.arange(env.n) < env.k)
+            strength = (np.arange(env.n) < env.k).astype(np.float64)
         margin = ranked.margins(strength, env.k)
         self._sure, self._tied = np.flatnonzero(margin > 0), np.flatnonzero(margin == 0)
         self.count = math.comb(len(self._tied), env.k - len(self._sure))
@@ -45,7 +44,7 @@ class BestSets:
         return f"[{shown}{f', ... ({subsets.in_words(self.count)} in all)' * (self.count > 5)}]"
 
 
-def best_rows(table: Table) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+def best_rows(table: Table) -> Iterator[tuple[Ints, Ints]]:
     """The ranks and the arms of a table's best sets, a bounded number at a time."""
     ranks, step = np.flatnonzero(table.gaps == 0), max(2**17 // table.k, 256)
     for first in range(0, len(ranks), step):

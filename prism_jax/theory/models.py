@@ -16,6 +16,8 @@ from prism_jax.envs.ratings import Ratings
 from prism_jax.envs.table import Table, all_sets, tabulate
 
 Arms = tuple[int, ...]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 TOLERANCE = 1e-13  # Of the best set's value.
 _FLOAT32_TOLERANCE = 2 * float(np.finfo(np.float32).eps)
@@ -51,14 +53,16 @@ def form(env: Environment) -> Any:
     return tabulate(env)
 
 
-def strengths(model: Environment) -> NDArray[np.float64] | None:
+def strengths(model: Environment) -> Floats | None:
     """For a model in which one number ranks each arm in every set, those numbers."""
     if isinstance(model, MNL):
         return model.weights
+    if isinstance(model, Table) and model.k == 1:
+        return model.means[:, 0]
     return model.means if isinstance(model, Independent | RandomUtility) else None
 
 
-def rows(table: Table) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+def rows(table: Table) -> Iterator[tuple[Ints, Floats]]:
     """Every set with its means, a bounded number at a time."""
     first = 0
     for sets in all_sets(table.n, table.k):
@@ -76,7 +80,11 @@ def as_arms(arms: Iterable[Any]) -> Arms:
     return tuple(sorted(map(int, arms)))
 
 
-def in_braces(env: Environment, arms: Arms) -> str:
-    """A set by its arms' labels, cut short if it is long."""
+def in_a_row(env: Environment, arms: Arms, separator: str) -> str:
+    """Arms by their labels, cut short if there are many."""
     names = [env.labels[arm] for arm in arms]
-    return "{" + ", ".join(names if len(names) <= 12 else [*names[:8], "...", names[-1]]) + "}"
+    return separator.join(names if len(names) <= 20 else [*names[:8], "...", names[-1]])
+
+
+def in_braces(env: Environment, arms: Arms) -> str:
+    return "{" + in_a_row(env, arms, ", ") + "}"
