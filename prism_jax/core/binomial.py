@@ -5,6 +5,7 @@ through its own slots, and a rejection holds up no other run's next slot.
 """
 
 import math
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -12,11 +13,13 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from prism_jax.core.lanes import materialize, row_numbers, take
+from prism_jax.core.lanes import UNROLL, grouped, materialize, row_numbers, take
 from prism_jax.core.noise import Noise
 
 _LARGE_MEAN = 10  # From here, the rejection method's envelope holds.
 _TERMS = 46  # With a smaller mean, more successes than this have probability below 2^-53.
+_USUAL_TERMS = 18
+_ATTEMPTS = 2**16  # The noise set aside for a group of slots, which uses a hundred or so.
 _REJECTED = -1.0
 
 Counts = Float[Array, "slot run"]
@@ -33,7 +36,28 @@ def multinomial(trials: Float[Array, "run"], chances: Counts, noise: Noise) -> C
 
 
 def _draw(trials: Array, chances: Counts, noise: Noise, exclusive: bool) -> Counts:
-    attempts, slots = noise.fork(), len(chances)
+    attempts, groups = noise.fork(), math.ceil(len(chances) / UNROLL)
+
+    def draw_group(carry: tuple[Any, ...], chances: Counts) -> Any:
+        first, trials, rest = carry
+        *_, trials, rest, counts = _in_turn(first, trials, rest, chances, attempts, exclusive)
+        return (first + _ATTEMPTS, trials, rest), counts
+
+    start = jnp.int32(0), trials, jnp.ones_like(trials)
+    _, counts = lax.scan(draw_group, start, grouped(chances, math.ceil(len(chances) / groups)))
+    return counts.reshape(-1, len(trials))[: len(chances)]
+
+
+def _in_turn(
+    first: Array,
+    trials: Array,
+    rest: Array,
+    chances: Counts,
+    attempts: Callable[[Array], Noise],
+    exclusive: bool,
+) -> Any:
+    """Draw for a few slots, since each attempt touches them all. `rest` is the chance unspent."""
+    slots = len(chances)
 
     def next_attempt(carry: tuple[Any, ...]) -> Any:
         i, slot, trials, rest, counts = carry
@@ -41,35 +65,46 @@ def _draw(trials: Array, chances: Counts, noise: Noise, exclusive: bool) -> Coun
         given = jnp.where(chance > 0, chance / jnp.maximum(rest, chance), 0)
         count = attempt(trials, given if exclusive else chance, *attempts(i).fine_uniform(2))
         counts = jnp.where(row_numbers(counts) == slot, count, counts)
-        accepted = count != _REJECTED
+        accepted = (count != _REJECTED) & (slot < slots)
         if exclusive:
-            trials, rest = trials - jnp.maximum(count, 0), jnp.where(accepted, rest - chance, rest)
+            trials, rest = trials - accepted * count, rest - accepted * chance
         return i + 1, jnp.where(trials > 0, slot + accepted, slots), trials, rest, counts
 
-    first = jnp.zeros(trials.shape, jnp.int32)
-    start = jnp.int32(0), first, trials, jnp.ones_like(trials), jnp.zeros_like(chances)
-    return lax.while_loop(lambda carry: (carry[1] < slots).any(), next_attempt, start)[-1]
+    start = first, jnp.zeros(trials.shape, jnp.int32), trials, rest, jnp.zeros_like(chances)
+    return lax.while_loop(lambda carry: (carry[1] < slots).any(), next_attempt, start)
 
 
 def attempt(n: Array, chance: Array, u: Array, v: Array) -> Array:
     """A Binomial(n, chance) draw from two uniforms on (0, 1), or -1 if they are rejected."""
     p = materialize(jnp.clip(jnp.minimum(chance, 1 - chance), 0))
     odds = materialize(p / (1 - p))
-    rarer = jnp.where(
-        n * p >= _LARGE_MEAN, _by_rejection(n, p, odds, u, v), _by_inversion(n, p, odds, u)
-    )
+    is_large = n * p >= _LARGE_MEAN
+    small = _if_any(~is_large, lambda: _by_inversion(n, jnp.where(is_large, 0, p), odds, u), n)
+    rarer = _if_any(is_large, lambda: _by_rejection(n, p, odds, u, v), small)
     return materialize(jnp.where((chance > 0.5) & (rarer >= 0), n - rarer, rarer))
+
+
+def _if_any(wanted: Array, compute: Callable[[], Array], otherwise: Array) -> Array:
+    """``where(wanted, compute(), otherwise)``, which computes nothing if no run wants it."""
+    return lax.cond(
+        wanted.any(), lambda: jnp.where(wanted, compute(), otherwise), lambda: otherwise
+    )
 
 
 def _by_inversion(n: Array, p: Array, odds: Array, u: Array) -> Array:
     """How many values of the distribution function lie below u."""
-    mass = materialize(jnp.exp(n * _log_ratio(1 - p, jnp.ones_like(p), -p)))
-    count, scale = jnp.zeros_like(n), (n + 1) * odds
-    for j in range(1, _TERMS + 1):
-        u -= mass
-        count = jnp.where(u > 0, j, count)
-        mass *= scale * (1 / j) - odds
-    return materialize(jnp.minimum(count, n))
+    first = materialize(jnp.exp(n * _log_ratio(1 - p, jnp.ones_like(p), -p)))
+
+    def count_to(terms: int) -> Array:
+        count, left, mass = jnp.zeros_like(n), u, first
+        for j in range(1, terms + 1):
+            left -= mass
+            count = jnp.where(left > 0, j, count)
+            mass *= (n + 1) * odds * (1 / j) - odds
+        return materialize(jnp.minimum(count, n))
+
+    count = count_to(_USUAL_TERMS)
+    return _if_any(count == _USUAL_TERMS, lambda: count_to(_TERMS), count)
 
 
 def _by_rejection(n: Array, p: Array, odds: Array, u: Array, v: Array) -> Array:

@@ -111,7 +111,13 @@ def take(x: Shaped[Array, "row *run"], rows: Int[Array, "slot *run"]) -> Array:
 def set_rows(before: Int[Array, "row *run"], k: int) -> Int[Array, "k *run"]:
     """The rows of a mask's k set entries, in rising order, from the mask's `sums_before`."""
     place = jnp.arange(k, dtype=jnp.int32).reshape(k, *[1] * (before.ndim - 1))
-    return materialize(total((before[:, None] <= place).astype(jnp.int32)) - 1)
+    if len(before) <= UNROLL:
+        return materialize(total((before[:, None] <= place).astype(jnp.int32)) - 1)
+    rows = jnp.zeros((k, *before.shape[1:]), jnp.int32)
+    for bit in reversed(range((len(before) - 1).bit_length())):  # A binary search.
+        trial = materialize(jnp.minimum(rows + (1 << bit), len(before) - 1))
+        rows = materialize(jnp.where(take(before, trial) <= place, trial, rows))
+    return rows
 
 
 def locate(

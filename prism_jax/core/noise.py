@@ -73,7 +73,7 @@ class Noise:
 
     def fine_uniform(self, *shape: int) -> Float[Array, "*shape_and_run"]:
         """Float64 uniform on (0, 1), at the midpoints of steps of 2^-52. Needs 64-bit mode."""
-        high, low = map(jnp.uint64, threefry(self.secret, self.t, self._next_draws(shape)))
+        high, low = self.bits(2, *shape).astype(jnp.uint64)
         steps = (high << 20 ^ low >> 12).astype(jnp.int64).astype(jnp.float64)
         return materialize((steps + 0.5) * 2.0**-52)
 

@@ -22,18 +22,11 @@ class Leaping:
     """
 
     def __init__(self, task: Task, count: int, settings: platforms.Settings) -> None:
-        lane: Any = np.zeros(1, np.int32)
+        lane = np.zeros(1, np.int32)
         env, learner = jax.tree.map(_widened, (task.env, task.learner))
-        fields: Any = (
-            env,
-            learner,
-            task.recorders,
-            np.float64(task.horizon),
-            task.seed_words,
-            lane,
-            lane,
-        )
-        tile = LeapingTile(*fields, lane, lane if task.has_variants else None)
+        given = env, learner, task.recorders, np.float64(task.horizon), task.seed_words
+        fields: list[Any] = [*given, lane, lane, lane, lane if task.has_variants else None]
+        tile = LeapingTile(*fields)
         with enable_x64():
             self.fingerprint, run_bytes, reading = inspect(tile)
         self.layout = dataset.layout(reading, len(task.stops), task.env.n)
@@ -49,7 +42,7 @@ class Leaping:
         self, lanes: Lanes, progress: Progress | None, tick: Tick, seconds: float, device: Any
     ) -> Progress:
         cpu = device if device.platform == "cpu" else jax.local_devices(backend="cpu")[0]
-        with enable_x64():
+        with enable_x64(), jax.default_device(cpu):
             tile = calls.seated(self._tile_on(cpu), lanes, self.width)
             return self._play(tile, lanes.run, progress, tick, time.perf_counter() + seconds)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
+import numpy as np
+
 from prism_jax.core import BINARY, Environment, IndexLearner, Learner, Recorder, checks
 from prism_jax.engine import adapter
 from prism_jax.engine.dataset import Layout
@@ -57,8 +59,14 @@ def choose(
     return method
 
 
-def _leaping_pays_from(env: Environment) -> int:
-    return 10**8
+def _leaping_pays_from(env: Environment) -> float:
+    """About the horizon at which leaps grow long enough to repay costing 2 to 20 rounds each.
+
+    Any of k arms can end one, and a small gap keeps benched arms in contention for longer. The
+    constants fit the crossings that experiments/benchmarks/leaping.py checks.
+    """
+    each = 2e4 / float(np.clip(np.min(env.gap / env.bound), 0.01, 0.1))
+    return min(each * (env.k if env.k < env.n else 1), checks.MAX_HORIZON)
 
 
 def _obstacle_to_leaping(

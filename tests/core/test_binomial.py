@@ -106,3 +106,13 @@ def test_a_run_does_not_depend_on_its_neighbours():
     np.testing.assert_array_equal(
         together[:, ::2], draw(multinomial, 25, [0.4, 0.2, 0.2, 0.1])[:, ::2]
     )
+
+
+@pytest.mark.exhaustive
+def test_many_slots_share_the_trials():
+    p = np.linspace(0, 2 / 131, 131)
+    with enable_x64():
+        x = np.asarray(_draw(multinomial, np.full(RUNS, 900.0), np.tile(p[:, None], RUNS), 0))
+    assert (x.sum(0) == 900).all()
+    assert_mean(x.T, 900 * p)
+    assert_binomial(x[30:100].sum(0), 900, p[30:100].sum())

@@ -21,3 +21,10 @@ def test_locate_is_a_search_of_the_running_sum(n):
     point = rng.integers(0, weights.sum(0) + 2).astype(np.float32)
     row, _ = jax.jit(lanes.locate)(weights, point)
     np.testing.assert_array_equal(np.minimum(row, n), (weights.cumsum(0) <= point).sum(0))
+
+
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (17, 5), (65, 1), (128, 128), (200, 70)])
+def test_set_rows_lists_a_masks_entries(n, k):
+    mask = np.random.default_rng(n).random((n, 300)).argsort(0) < k
+    rows = jax.jit(lanes.set_rows, static_argnums=1)(np.int32(mask.cumsum(0) - mask), k)
+    np.testing.assert_array_equal(rows.T, mask.T.nonzero()[1].reshape(300, k))
