@@ -1,8 +1,10 @@
-"""Compare Algorithm 1's regret with algorithm1.json, from an independent float64 simulator.
+"""Compare Algorithm 1's regret with algorithm1.json, from an independent float64 simulator,
+and leaping's with stepping's.
 
-    python experiments/check_reference.py [largest horizon, by default 1e7]
+    python experiments/check_reference.py [largest horizon, by default 1e12]
 
-Exits with 1 if a mean or a standard deviation is more than four standard errors away.
+It steps up to 10^7 and leaps from 10^6. It exits with 1 if a mean or a standard deviation is more
+than four standard errors away.
 """
 
 import json
@@ -48,33 +50,52 @@ def distance(regret: np.ndarray, row: dict[str, Any]) -> Comparison:
     return Comparison(mean, sd, (mean - row["mean"]) / error, (sd - row["sd"]) / sd_error)
 
 
-def compare(name: str, row: dict[str, Any], runs: int) -> Comparison:
-    """Simulate one row. Random PRISM plays one run on each of `runs` instances."""
+def compare(name: str, row: dict[str, Any], runs: int, method: str = "auto") -> Comparison:
+    return distance(simulated(name, row["horizon"], runs, method), row)
+
+
+def simulated(name: str, horizon: int, runs: int, method: str) -> np.ndarray:
+    """Each run's regret. Random PRISM plays one run on each of `runs` instances."""
     if name == "random_prism":
         env, runs = pj.envs.random_prism(10, 5, instances=runs), 1
     else:
         env = pj.envs.paper(name)
-    data = pj.simulate(env, pj.learners.UCB(), horizon=row["horizon"], runs=runs, checkpoints=1)
-    return distance(data.final_regret.values.ravel(), row)
+    data = pj.simulate(
+        env, pj.learners.UCB(), horizon=horizon, runs=runs, checkpoints=1, method=method
+    )
+    return data.final_regret.values.ravel()
+
+
+def contests(name: str, row: dict[str, Any]) -> Iterator[tuple[str, np.ndarray, dict[str, Any]]]:
+    """What is compared at one row's horizon: our regrets, and the figures to hold them to."""
+    horizon, rivals = row["horizon"], {"reference": row}
+    if horizon <= 10**7:
+        regret = simulated(name, horizon, max(row["runs"], 256), "step")
+        yield "step, reference", regret, row
+        rivals["step"] = {"runs": len(regret), "mean": regret.mean(), "sd": regret.std(ddof=1)}
+    if horizon >= 10**6:
+        regret = simulated(name, horizon, 256 if horizon <= 10**7 else 128, "leap")
+        yield from ((f"leap, {rival}", regret, figures) for rival, figures in rivals.items())
 
 
 def report(largest_horizon: float) -> bool:
     """Print every row up to a horizon, and return whether all of them agree."""
-    print("| Environment | T | Runs | Mean (reference) | z | SD (reference) | z |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Environment | T | Ours, other | Runs | Mean (other) | z | SD (other) | z |")
+    print("|---|---|---|---|---|---|---|---|")
     agreed = True
     for name, row in rows(largest_horizon):
-        runs = max(row["runs"], 256)
-        ours = compare(name, row, runs)
-        agreed &= ours.agrees
-        print(
-            f"| {name} | {row['horizon']:,} | {runs:,} | {ours.mean:.5g} ({row['mean']:.5g}) "
-            f"| {ours.mean_z:+.1f} | {ours.sd:.4g} ({row['sd']:.4g}) | {ours.sd_z:+.1f} |",
-            flush=True,
-        )
+        for pair, regret, other in contests(name, row):
+            ours = distance(regret, other)
+            agreed &= ours.agrees
+            print(
+                f"| {name} | {row['horizon']:,} | {pair} | {len(regret):,} "
+                f"| {ours.mean:.5g} ({other['mean']:.5g}) | {ours.mean_z:+.1f} "
+                f"| {ours.sd:.4g} ({other['sd']:.4g}) | {ours.sd_z:+.1f} |",
+                flush=True,
+            )
     print("All agree." if agreed else f"Some differ by more than {TOLERANCE} standard errors.")
     return agreed
 
 
 if __name__ == "__main__":
-    sys.exit(not report(float(sys.argv[1]) if sys.argv[1:] else 1e7))
+    sys.exit(not report(float(sys.argv[1]) if sys.argv[1:] else 1e12))

@@ -50,7 +50,7 @@ def choose(
     if method == "leap" and obstacle:
         raise ValueError(f'method="leap" cannot be used, since {obstacle}; use method="step"')
     if method == "auto":
-        method = "step" if obstacle or horizon < _leaping_pays_from(env) else "leap"
+        method = "step" if obstacle or horizon < leaping_pays_from(env) else "leap"
     if method == "step" and horizon > checks.MAX_HORIZON:
         remedy = f"leaping is ruled out, since {obstacle}" if obstacle else 'use method="leap"'
         raise ValueError(
@@ -59,14 +59,14 @@ def choose(
     return method
 
 
-def _leaping_pays_from(env: Environment) -> float:
+def leaping_pays_from(env: Environment) -> int:
     """About the horizon at which leaps grow long enough to repay costing 2 to 20 rounds each.
 
     Any of k arms can end one, and a small gap keeps benched arms in contention for longer. The
     constants fit the crossings that experiments/benchmarks/leaping.py checks.
     """
     each = 2e4 / float(np.clip(np.min(env.gap / env.bound), 0.01, 0.1))
-    return min(each * (env.k if env.k < env.n else 1), checks.MAX_HORIZON)
+    return min(round(each * (env.k if env.k < env.n else 1)), checks.MAX_HORIZON)
 
 
 def _obstacle_to_leaping(
@@ -91,7 +91,7 @@ def _vouches(owner: Any, base: type, promise: str, *subjects: str) -> bool:
     """Whether a subclass of `base` defines `promise`, and no later one changes its `subjects`."""
     for kind in type(owner).__mro__:
         if promise in vars(kind):
-            return kind is not base
+            return kind is not base and vars(kind)[promise] is not None
         if any(name in vars(kind) for name in subjects):
             break
     return False

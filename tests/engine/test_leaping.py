@@ -1,13 +1,12 @@
-import json
 import math
 from functools import partial
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import xarray as xr
+from check_reference import compare, rows
 from scipy import stats
 from support import UCB, assert_frequency, assert_mean
 
@@ -21,7 +20,6 @@ from prism_jax.engine.task import Lanes
 from prism_jax.envs.mnl import MNL
 
 CAMERA = pj.envs.paper("camera")
-REFERENCE = json.loads((Path(__file__).parents[2] / "experiments/algorithm1.json").read_text())
 leap = partial(pj.simulate, method="leap")
 
 
@@ -40,11 +38,8 @@ def assert_same_law(first, second):
 
 @pytest.mark.parametrize(("horizon", "runs"), [(100, 8192), (10**4, 1024), (10**7, 64)])
 def test_regret_matches_the_reference(horizon, runs):
-    (row,) = (row for row in REFERENCE["camera"]["regret"] if row["horizon"] == horizon)
-    regret = leap(CAMERA, UCB, horizon=horizon, runs=runs, checkpoints=1).final_regret.values
-    error = row["sd"] * math.sqrt(1 / runs + 1 / row["runs"])
-    assert abs(regret.mean() - row["mean"]) < 4 * error
-    assert abs(regret.std() - row["sd"]) < 4 * error
+    (row,) = (row for name, row in rows(horizon) if (name, row["horizon"]) == ("camera", horizon))
+    assert compare("camera", row, runs, "leap").agrees
 
 
 @pytest.mark.exhaustive
@@ -155,6 +150,10 @@ class Mixed(Mixin, pj.learners.UCB):
     pass
 
 
+class OptedOut(pj.learners.UCB):
+    safe_rounds = None
+
+
 class NewUpdate(pj.learners.UCB):
     def update(self, state, t, mask, feedback):
         return state
@@ -184,6 +183,7 @@ class Noisy(pj.learners.UCB):
         (pj.envs.mixed_mnl([[1, 2, 3]], [1], 2), UCB, (), None),
         (CAMERA, NewIndex(), (), "NewIndex has no safe_rounds"),
         (CAMERA, Mixed(), (), "Mixed has no safe_rounds"),
+        (CAMERA, OptedOut(), (), "OptedOut has no safe_rounds"),
         (CAMERA, NewUpdate(), (), "NewUpdate has no safe_rounds"),
         (CAMERA, pj.learners.CUCB(), (), "CUCB has no safe_rounds"),
         (CAMERA, pj.learners.Uniform(), (), "Uniform has no safe_rounds"),
@@ -205,6 +205,17 @@ def test_the_choice_of_method(env, learner, record, obstacle):
         for method, horizon in ("leap", 10), ("auto", 2**31):
             with pytest.raises(ValueError, match=obstacle):
                 choose(method, horizon)
+
+
+def test_more_slots_and_smaller_gaps_leap_later():
+    def leaps_at(horizon, *envs):
+        return [methods.choose("auto", env, UCB, {}, horizon) == "leap" for env in envs]
+
+    flat = partial(pj.envs.flat_gap, 64)
+    envs = flat(2, 0.1), flat(2, 100, bound=1000), flat(2, 1e-4), flat(32, 0.1), flat(64, 0.1)
+    assert leaps_at(10**6, *envs) == [True, True, False, False, True]
+    assert leaps_at(10**6, pj.envs.stack(envs[:2]), pj.envs.stack(envs[:3])) == [True, False]
+    assert leaps_at(2**31, pj.envs.flat_gap(10**4, 5000, 1e-4)) == [True]
 
 
 def test_the_longest_horizon():
