@@ -1,7 +1,7 @@
 """Exact binomial and multinomial draws for up to 10^13 trials. They need 64-bit mode.
 
-One attempt is a formula with no loop or branch, so runs fill the SIMD lanes. Each run works
-through its own slots, and a rejection holds up no other run's next slot.
+An attempt is an elementwise formula, so runs fill the SIMD lanes. Each run works through its own
+slots, and a rejection holds up no other run's next slot.
 """
 
 import math
@@ -18,7 +18,7 @@ from prism_jax.core.noise import Noise
 
 _LARGE_MEAN = 10  # From here, the rejection method's envelope holds.
 _TERMS = 46  # With a smaller mean, more successes than this have probability below 2^-53.
-_USUAL_TERMS = 18
+_USUAL_TERMS = 18  # These are tried first, and are nearly always enough.
 _ATTEMPTS = 2**16  # The noise set aside for a group of slots, which uses a hundred or so.
 _REJECTED = -1.0
 

@@ -82,10 +82,8 @@ class Leaping:
 
     def _require_k_arms(self, pulls: NDArray[Any], done: NDArray[Any], runs: NDArray[Any]) -> None:
         if (short := pulls.astype(np.int64).sum(0) != self._task.env.k * done).any():
-            raise ValueError(
-                f"learner {self._task.name} had a NaN index in run {runs[short.argmax()]}; "
-                "an index that reads context.t must not have safe_rounds"
-            )
+            run = runs[short.argmax()]
+            raise ValueError(f"learner {self._task.name} had a NaN index in run {run}")
 
 
 def _widened(leaf: Any) -> NDArray[Any]:

@@ -11,22 +11,13 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from prism_jax.core import Context, Expect, Noise, Tally, top_k
+from prism_jax.core import Context, Expect, Noise, Tally, lanes, top_k
 from prism_jax.core.binomial import binomial, multinomial
 from prism_jax.core.index import score
-from prism_jax.core.lanes import (
-    UNROLL,
-    fold,
-    for_each_run,
-    materialize,
-    set_rows,
-    sums_before,
-    take,
-)
+from prism_jax.core.lanes import UNROLL, fold, materialize, set_rows, sums_before, take
 from prism_jax.core.noise import threefry
 from prism_jax.engine.rounds import BLOCK, Tile
 
@@ -50,6 +41,15 @@ class State(NamedTuple):
     bar: Float[Array, "run"]
     last_set: Bool[Array, "arm run"]
     last_gap: Float[Array, "run"]
+
+
+class _Timeless(Context):
+    """An index that reads the round or draws noise moves while benched, so it cannot leap."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("t", "noise"):
+            raise TypeError(f"a learner that reads context.{name} must not define safe_rounds")
+        return super().__getattribute__(name)
 
 
 class LeapingTile(Tile):
@@ -150,20 +150,12 @@ class LeapingTile(Tile):
 
         def ask(variant: Array | None, tally: Tally, bound: Array, *more: Array) -> Array:
             learner = jax.tree.map(lambda x: x if variant is None else x[variant], self.learner)
-            noise = Noise((jnp.zeros_like(bound, np.uint32),) * 2, 0)
-            context = Context(
-                jnp.float64(np.nan), self.horizon, bound, self.env.n, self.env.k, noise
-            )
-            answer = question(learner, tally, context, *more)
-            if noise.drawn:
-                raise TypeError(
-                    f"{type(learner).__name__} draws noise, so it must drop safe_rounds"
-                )
-            return answer
+            context = _Timeless(None, self.horizon, bound, self.env.n, self.env.k, None)  # type: ignore[arg-type]
+            return question(learner, tally, context, *more)
 
         given: Any = self.variant, tally, bound, *more
         batched = getattr(self.learner, "index_is_batched", False)
-        return ask(*given) if batched else for_each_run(ask, *given)
+        return ask(*given) if batched else lanes.for_each_run(ask, *given)
 
 
 def select(index: Float[Array, "arm run"], bar: Array, k: int, noise: Noise) -> Array:

@@ -120,11 +120,14 @@ def test_counts_are_exact_at_the_longest_horizon(k):
 
 
 def test_selection_tells_one_round_in_a_trillion_from_a_tie():
+    @jax.jit
+    def select(index):
+        noise = Noise.from_key(jax.random.key(0), 4096)
+        return leaps.select(jnp.tile(index[:, None], 4096), jnp.full(4096, 0.25), 2, noise)
+
     def shown(*index):
         with enable_x64():
-            scores = jnp.tile(jnp.array(index)[:, None], 4096)
-            noise = Noise.from_key(jax.random.key(0), 4096)
-            return np.asarray(leaps.select(scores, jnp.full(4096, 0.25), 2, noise)).sum(1)
+            return np.asarray(select(np.array(index))).sum(1)
 
     step = 0.25 / 1e13
     assert shown(0.9, 0.25 + step, 0.25, 0.1).tolist() == [4096, 4096, 0, 0]
@@ -223,12 +226,22 @@ def test_the_longest_horizon():
         pj.simulate(CAMERA, UCB, horizon=10**13 + 1, runs=1)
 
 
+@pytest.mark.parametrize(("learner", "name"), [(Timed(), "t"), (Noisy(), "noise")])
+def test_a_false_promise_is_an_error(learner, name):
+    with pytest.raises(TypeError, match=f"reads context.{name} must not define safe_rounds"):
+        leap(CAMERA, learner, horizon=100, runs=1)
+
+
 @pytest.mark.exhaustive
-def test_a_false_promise_is_an_error():
-    with pytest.raises(ValueError, match="NaN index in run 0"):
-        leap(CAMERA, Timed(), horizon=100, runs=1)
-    with pytest.raises(TypeError, match="Noisy draws noise"):
-        leap(CAMERA, Noisy(), horizon=100, runs=1)
+def test_a_nan_index_is_an_error():
+    class Broken(pj.learners.UCB):
+        safe_rounds = pj.learners.UCB.safe_rounds
+
+        def index(self, tally, context):
+            return jnp.where(tally.pulls > 50, jnp.nan, super().index(tally, context))
+
+    with pytest.raises(ValueError, match="Broken had a NaN index in run 0"):
+        leap(CAMERA, Broken(), horizon=10**12, runs=1)
 
 
 def test_a_users_changed_constant_changes_the_fingerprint():
