@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from prism_jax import data, envs, fit, learners, plot, reports, studies, testing, theory
     from prism_jax.core import IndexLearner, Learner, Recorder, static, top_k
     from prism_jax.engine import rollout, simulate
-    from prism_jax.studies import summary
+    from prism_jax.studies import load, summary, sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "envs",
     "fit",
     "learners",
+    "load",
     "plot",
     "reports",
     "rollout",
@@ -25,12 +26,14 @@ __all__ = [
     "static",
     "studies",
     "summary",
+    "sweep",
     "testing",
     "theory",
     "top_k",
 ]
 _MODULES = "data", "envs", "fit", "learners", "plot", "reports", "studies", "testing", "theory"
-_HOMES = {"rollout": "engine", "simulate": "engine", "summary": "studies"}
+_HOMES = dict.fromkeys(["rollout", "simulate"], "engine")
+_HOMES |= dict.fromkeys(["load", "summary", "sweep"], "studies")
 
 
 def __getattr__(name: str) -> Any:

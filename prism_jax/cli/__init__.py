@@ -1,6 +1,7 @@
 """The `prism-jax` command. JAX loads only when a subcommand runs, so that help is instant."""
 
 import sys
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -22,7 +23,9 @@ def _overview(context: typer.Context) -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run the command and return its exit status: 2, after one line, for bad input."""
     try:
-        return app(arguments, prog_name="prism-jax", standalone_mode=False) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print("warning:", message, file=sys.stderr)
+            return app(arguments, prog_name="prism-jax", standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message()
     except (ValueError, TypeError, OSError) as error:

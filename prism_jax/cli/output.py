@@ -37,9 +37,28 @@ def claimed_folder(
 
 def _unused_folder(name: str) -> Path:
     Path("results").mkdir(exist_ok=True)
-    for number in itertools.count(1):
-        folder = Path("results", name if number == 1 else f"{name}-{number}")
+    for folder in _numbered(Path("results", name)):
         with suppress(FileExistsError):
             folder.mkdir()
             break
     return folder
+
+
+def free_file(path: Path, overwrite: bool) -> Path:
+    """A file that may be written, checked before the work."""
+    path = path.expanduser()
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"{path} must name a file in a folder that exists")
+    if path.exists() and not overwrite:
+        raise ValueError(f"{path} exists; choose another name or pass --overwrite")
+    return path
+
+
+def unused_file(path: Path) -> Path:
+    """The first unused of name.ext, name-2.ext, ..."""
+    return next(candidate for candidate in _numbered(path) if not candidate.exists())
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))

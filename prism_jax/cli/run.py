@@ -47,6 +47,9 @@ def run(
     horizon: Annotated[int, _count("Rounds in each run.")] = 100_000,
     runs: Annotated[int, _count("Runs of each learner on each instance.")] = 1_000,
     seed: Annotated[int, _count("The same seed gives the same result.")] = 0,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="step, leap, or auto for the faster.")
+    ] = "auto",
     out: Annotated[
         Path | None,
         typer.Option("--out", "-o", help="Folder for the files. By default a new one in results/."),
@@ -67,7 +70,7 @@ def run(
     with output.claimed_folder(out, env.name, overwrite) as folder:
         began = time.perf_counter()
         compared = learners if len(learners) > 1 else learners[0]
-        data = simulate(env, compared, horizon=horizon, runs=runs, seed=seed)
+        data = simulate(env, compared, horizon=horizon, runs=runs, seed=seed, method=method)
         seconds = time.perf_counter() - began
 
         data.to_netcdf(folder / output.UNFINISHED, engine="h5netcdf")
@@ -80,7 +83,8 @@ def run(
 
 
 def _report(data: "xr.Dataset", seconds: float) -> str:
-    from prism_jax.studies.statistics import sample_counts, summary
+    from prism_jax.studies import summary
+    from prism_jax.studies.samples import sample_counts
 
     heading = "{environment} (n = {n:,}, k = {k:,}): {counts}, {horizon:,} rounds, seed {seed}"
     rows = [("learner", "final regret", "95% interval", "ends on a best set")]

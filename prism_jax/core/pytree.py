@@ -3,6 +3,8 @@
 import dataclasses
 import inspect
 from collections.abc import Iterable
+from functools import cache
+from itertools import chain
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import jax
@@ -34,15 +36,19 @@ class Pytree:
         options = getattr(cls, "__dataclass_fields__", {}).keys() - inherited
         cls.__annotations__ = annotations | dict.fromkeys(options & annotations.keys(), ClassVar)
         dataclasses.dataclass(cls, frozen=True, eq=False, repr=False)
-        fixed = [f.name for f in dataclasses.fields(cls) if f.metadata.get("static")]
-        traced = [f.name for f in dataclasses.fields(cls) if f.name not in fixed]
+
+        @cache  # Not at once: a class sent to a cluster's worker gets its fields afterwards.
+        def names() -> tuple[list[str], list[str]]:
+            fixed = [f.name for f in dataclasses.fields(cls) if f.metadata.get("static")]
+            return fixed, [f.name for f in dataclasses.fields(cls) if f.name not in fixed]
 
         def flatten(node: Pytree) -> tuple[list[Any], tuple[Any, ...]]:
+            fixed, traced = names()
             return [vars(node)[name] for name in traced], tuple(vars(node)[name] for name in fixed)
 
         def unflatten(options: tuple[Any, ...], leaves: Iterable[Any]) -> Pytree:
             node = object.__new__(cls)
-            vars(node).update(zip([*fixed, *traced], [*options, *leaves]))
+            vars(node).update(zip(chain(*names()), [*options, *leaves]))
             return node
 
         jax.tree_util.register_pytree_node(cls, flatten, unflatten)

@@ -4,6 +4,7 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import jax
@@ -34,21 +35,25 @@ def learner_for(env: Environment, learner: Any) -> Learner:
     return learner
 
 
-def named_learners(env: Environment, learners: Any) -> dict[str, Learner]:
+def by_name(learners: Any) -> dict[str, Any]:
     """Learners by name: a dict's own keys, else the class, with parameters if it repeats."""
     if isinstance(learners, Mapping):
         names, group = list(map(str, learners)), list(learners.values())
     else:
         group = list(learners) if isinstance(learners, list | tuple) else [learners]
-        kinds = Counter(map(type, group))
-        names = [type(one).__name__ if kinds[type(one)] == 1 else repr(one) for one in group]
+        kinds = [getattr(x, "__name__", type(x).__name__) for x in map(_unwrapped, group)]
+        uses = Counter(kinds)
+        names = [kind if uses[kind] == 1 else repr(one) for kind, one in zip(kinds, group)]
     if not group:
         raise ValueError("learner must hold at least one learner, but is empty")
-    group = [learner_for(env, learner) for learner in group]
-    name, uses = max(Counter(names).items(), key=operator.itemgetter(1))
-    if uses > 1:
-        raise ValueError(f"learner lists {name} {uses} times; drop the copies or name them apart")
+    name, count = max(Counter(names).items(), key=operator.itemgetter(1))
+    if count > 1:
+        raise ValueError(f"learner lists {name} {count} times; drop the copies or name them apart")
     return dict(zip(names, group))
+
+
+def _unwrapped(learner: Any) -> Any:
+    return learner.func if isinstance(learner, partial) else learner
 
 
 def run_count(runs: Any) -> int:

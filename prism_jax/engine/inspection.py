@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from jax.extend.core import Literal
 
 from prism_jax.core import Pytree
-from prism_jax.engine.jaxprs import nested
+from prism_jax.engine.jaxprs import nested, primitives
 from prism_jax.engine.rounds import Tile
 
+CALLS_PYTHON = "+callback"  # Ends the fingerprint of a computation that tracing cannot see all of.
 _RUNS = 61  # An unusual size, so that the run axis can be told from the others.
 
 
@@ -46,6 +48,14 @@ def is_ours(structure: Any) -> bool:
     return not is_foreign and all(map(is_ours, structure.children()))
 
 
+def form_of(tree: Any) -> tuple[Any, Hashable]:
+    """Equal for pytrees that differ only in their numbers."""
+    leaves, structure = jax.tree.flatten(tree)
+    return structure, tuple(
+        (np.shape(x), getattr(x, "dtype", None) or np.result_type(x)) for x in leaves
+    )
+
+
 def size_of(tree: Any) -> int:
     """The bytes in a pytree of arrays."""
     return sum(math.prod(x.shape) * x.dtype.itemsize for x in jax.tree.leaves(tree))
@@ -62,19 +72,21 @@ def _inspect(structure: Any, shapes: Any, _x64: bool) -> Inspection:
     for jaxpr, constants in nested(traced):
         literals = [x.val for e in jaxpr.eqns for x in e.invars if isinstance(x, Literal)]
         for value in *constants, *literals:
-            digest.update(_content(value))
+            digest.update(content(value))
         arrays: list[Any] = [x.aval for equation in jaxpr.eqns for x in equation.outvars]
         largest = max([largest, *(size_of(x) for x in arrays if _RUNS in getattr(x, "shape", ()))])
     # Room for old and new states, and for several scratch arrays as large as the largest.
     scratch = (3 * size_of(state) + 6 * largest) // _RUNS
     one_run = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape[:-1], x.dtype), reading)
-    return Inspection(digest.hexdigest(), scratch, one_run)
+    calls_python = bool(primitives(traced) & {"pure_callback", "io_callback"})
+    return Inspection(digest.hexdigest() + CALLS_PYTHON * calls_python, scratch, one_run)
 
 
 _cached = lru_cache(maxsize=256)(_inspect)
 
 
-def _content(value: Any) -> bytes:
+def content(value: Any) -> bytes:
+    """The bytes of an array, a number or a key."""
     if isinstance(value, jax.core.Tracer):  # Captured from the caller's own trace.
         return str(id(value)).encode()
     is_key = jax.dtypes.issubdtype(getattr(value, "dtype", float), jax.dtypes.prng_key)

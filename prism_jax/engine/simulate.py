@@ -47,10 +47,9 @@ def simulate(
         ``final_set[run, arm]``, ``pulls[run, arm]``, and the environment's ``gap`` and
         ``best_value``.
     """
-    learners = arguments.named_learners(arguments.environment(env), learner)
     tasks = [
         task(env, one, name, horizon, seed, checkpoints, record, method)
-        for name, one in learners.items()
+        for name, one in arguments.by_name(learner).items()
     ]
     runs = arguments.run_count(runs)
     arguments.check_progress(progress)
@@ -81,7 +80,7 @@ def simulate(
 
 def task(
     env: Any,
-    learner: Learner,
+    learner: Any,
     name: str,
     horizon: Any,
     seed: Any,
@@ -89,8 +88,9 @@ def task(
     record: Any,
     method: Any,
 ) -> Task:
-    """A task from arguments like `simulate`'s, for a learner that suits the environment."""
+    """A task from arguments like `simulate`'s, once they are checked."""
     model, recorders = arguments.environment(env), named_recorders(record, dataset.RESERVED)
+    learner = arguments.learner_for(env, learner)
     horizon = checks.integer("horizon", horizon, 1, methods.MAX_HORIZON)
     method = methods.choose(method, model, learner, recorders, horizon)
     seed = checks.integer("seed", seed, 0, checks.MAX_SEED)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
@@ -93,7 +94,8 @@ def unpack(packed: NDArray[np.uint8], like: Any, lanes: int) -> Any:
         offset += part.nbytes
         x = _padded(x, form.shape[-1]) if form.ndim else x.copy()
         if _is_key(leaf):
-            x = jax.random.wrap_key_data(np.moveaxis(x, 0, -1), impl=jax.random.key_impl(leaf))
+            words = jnp.moveaxis(x, 0, -1)
+            return jax.random.wrap_key_data(words, impl=jax.random.key_impl(leaf))
         return jax.device_put(x, leaf.sharding)
 
     return jax.tree.map(restore, like)

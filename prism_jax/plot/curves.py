@@ -1,5 +1,7 @@
 """Regret against the round."""
 
+import math
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -7,8 +9,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from prism_jax.core import checks
 from prism_jax.plot import style
-from prism_jax.studies import statistics
-from prism_jax.studies.statistics import Floats
+from prism_jax.studies import samples, statistics
+from prism_jax.studies.samples import Floats
 
 _BANDS = {
     "ci": "mean and {level:g}% confidence interval",
@@ -26,22 +28,35 @@ def regret(
     logy: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each learner's mean regret.
+    """Draw the mean regret of each learner, and of each cell of a sweep.
 
     `band` is "ci" (a `level` confidence interval for the mean), "sd" (one standard deviation),
     "quantiles" (the central `level` of the runs) or None. With several instances, all three
     describe the instances' means.
     """
-    parts, level = statistics.by_learner(data), statistics.checked_level(level)
+    data, level = samples.checked(data), statistics.checked_level(level)
     if band is not None:
         checks.option("band", band, _BANDS)
     if "t" not in data.dims:
         raise ValueError("data must keep its t dimension to be drawn as a curve")
-    ax = style.new_axes() if ax is None else ax
-    t, described = data.t.values, "mean"
-    for name, part in parts.items():
-        draws, look = statistics.samples(part.regret), style.line_style(len(ax.get_lines()))
-        ax.plot(t, draws.mean(0), label=name, marker="o" if len(t) == 1 else None, **look)
+    dims = samples.cell_dims(data)
+    varied = [name for name in samples.cell_labels(data) if data[name].size > 1] or ["learner"]
+    style.require_few_lines(math.prod(data.sizes[dim] for dim in dims), varied)
+    ax, described = style.new_axes() if ax is None else ax, "mean"
+    for place in np.ndindex(*(data.sizes[dim] for dim in dims)):
+        part = data.isel(dict(zip(dims, place)))
+        name = style.describe({name: part[name].item() for name in varied})
+        draws = samples.independent(samples.by_run(part, "regret"))
+        is_reached = np.isfinite(draws).any(0)  # A sweep's horizons share one t.
+        t, draws = data.t.values[is_reached], draws[:, is_reached]
+        look = style.line_style(len(ax.get_lines()))
+        ax.plot(
+            t,
+            draws.sum(0) / max(len(draws), 1),
+            label=name,
+            marker="o" if len(t) == 1 else None,
+            **look,
+        )
         if band is not None and len(draws) > 1:
             low, high = _edges(draws, band, level)
             low = low.clip(0) if draws.min() >= 0 else low  # Differences can be negative.
@@ -55,11 +70,8 @@ def regret(
         ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5], integer=True, min_n_ticks=1))
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     if not logy:
-        ax.get_lines()[-1].sticky_edges.y.append(0)
-        ax.update_datalim([(t[0], 0)])
-        ax.autoscale_view()
-    title = "{environment} (n = {n:,}, k = {k:,})".format(**data.attrs)
-    style.finish(ax, title=title, caption=f"{statistics.sample_counts(data)}; {described}")
+        style.start_at_zero(ax)
+    style.finish(ax, title=style.title(data), caption=f"{samples.sample_counts(data)}; {described}")
     return ax
 
 

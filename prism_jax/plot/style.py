@@ -1,7 +1,9 @@
 """The look that every figure shares."""
 
+from numbers import Integral, Real
 from typing import Any
 
+import xarray as xr
 from matplotlib.axes import Axes
 
 FIGURE: dict[str, Any] = {"figsize": (5.5, 3.7), "layout": "constrained"}
@@ -20,6 +22,41 @@ def line_style(index: int) -> dict[str, Any]:
     """A different pair of colour and dashes for each of 28 lines."""
     colour, dashes = _COLOURS[index % 7], _DASHES[index % 4]
     return {"color": colour, "linestyle": dashes, "linewidth": 1.6, "gid": f"curve{index}"}
+
+
+def require_few_lines(count: int, varied: list[str]) -> None:
+    if count > 100:
+        raise ValueError(f"that would be {count:,} lines; select some of {', '.join(varied)} first")
+
+
+def describe(values: dict[str, Any]) -> str:
+    """Swept values in words, with any learner's or environment's name first."""
+    names = "learner", "environment"
+    others = [f"{name} = {_short(x)}" for name, x in values.items() if name not in names]
+    return ", ".join([str(values[name]) for name in names if name in values] + others)
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return str(value)
+    return f"{value:,}" if isinstance(value, Integral) else f"{value:.6g}"
+
+
+def title(data: xr.Dataset, with_horizon: bool = False) -> str:
+    """The environment, and the settings that all of the data shares."""
+    fixed = {k: data.attrs[k] for k in ["n", "k", *["horizon"] * with_horizon] if k in data.attrs}
+    fixed = {k: int(v) for k, v in fixed.items()}
+    for name, values in data.final_regret.coords.items():
+        if name not in ("learner", "cell", "run", "instance") and len(set(values.values.flat)) == 1:
+            fixed[str(name)] = values.values.ravel().tolist()[0]
+    name = fixed.pop("environment", data.attrs["environment"])
+    return f"{name} ({describe(fixed)})" if fixed else str(name)
+
+
+def start_at_zero(ax: Axes) -> None:
+    ax.get_lines()[-1].sticky_edges.y.append(0)
+    ax.dataLim.update_from_data_y([0], ignore=False)
+    ax.autoscale_view()
 
 
 def finish(ax: Axes, *, title: str, caption: str) -> None:

@@ -1,48 +1,104 @@
-"""Means and their intervals. With several instances, the instance is the sampling unit."""
+"""Estimates with intervals, as tables with a row for each cell of a result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, stdtr, stdtrit
 
 from prism_jax.core import checks
-
-Floats = NDArray[np.float64]
-
-
-def by_learner(data: xr.Dataset) -> dict[str, xr.Dataset]:
-    """Each learner's part of a result, by name."""
-    if not isinstance(data, xr.Dataset) or "regret" not in data:
-        raise TypeError(f"data must be a Dataset from simulate, not this {type(data).__name__}")
-    extra = set(data.regret.dims) - {"learner", "instance", "run", "t"}
-    if extra:
-        raise ValueError(f"data has the extra dimension {extra.pop()!r}; pick one with .sel")
-    if "learner" in data.dims:
-        return {str(name): data.sel(learner=name) for name in data.learner.values}
-    return {str(data.learner.item() if "learner" in data.coords else data.attrs["learners"]): data}
+from prism_jax.studies import samples
+from prism_jax.studies.samples import Floats, independent
 
 
-def samples(values: xr.DataArray) -> Floats:
-    """Independent samples along the first axis: runs, or each instance's mean over its runs."""
-    values = values.expand_dims([dim for dim in ("instance", "run") if dim not in values.dims])
-    array = np.asarray(values.transpose("instance", "run", ...), float)
-    return array.mean(1) if len(array) > 1 else array[0]
+def summary(data: xr.Dataset, level: float = 0.95) -> pd.DataFrame:
+    """Mean `final_regret`, Student's interval for it (`low`, `high`), and the share of runs that
+    `ends_on_best`. For a sweep, this and the other tables also count the completed `runs`.
+    """
+    level = checked_level(level)
+
+    def row(regret: Floats, on_best: Floats) -> Sequence[Any]:
+        draws = independent(regret)
+        return draws.mean(), *confidence_interval(draws, level), independent(on_best).mean()
+
+    columns = ["final_regret", "low", "high", "ends_on_best"]
+    return _table(samples.checked(data), ["final_regret", "ends_on_best"], row, columns)
 
 
-def sample_counts(data: xr.Dataset) -> str:
-    """The number of runs, and of instances if there are several, in words."""
-    runs, instances = (data.sizes.get(dim, 1) for dim in ("run", "instance"))
-    text = f"{runs:,} run{'s' * (runs != 1)}"
-    return f"{instances:,} instances, {text} each" if instances > 1 else text
+def quantiles(data: xr.Dataset, q: ArrayLike = (0.5, 0.9), level: float = 0.95) -> pd.DataFrame:
+    """Quantiles `q` of final regret, with the exact interval between two order statistics.
+
+    An end is NaN where there are too few runs to place it.
+    """
+    from scipy.stats import quantile_test  # It takes half a second to import.
+
+    level, data, shares = checked_level(level), samples.checked(data), checks.numbers("q", q)
+    checks.each("q", shares, (shares > 0) & (shares < 1), "between 0 and 1")
+
+    def table(share: float) -> pd.DataFrame:
+        def row(regret: Floats) -> Sequence[Any]:
+            draws = independent(regret)
+            interval = quantile_test(draws, p=share).confidence_interval(level)
+            return np.quantile(draws, share), *interval
+
+        return _table(data, ["final_regret"], row, ["final_regret", "low", "high"])
+
+    return pd.concat({share: table(share) for share in shares.ravel().tolist()}, names=["q"])
+
+
+def differences(data: xr.Dataset, baseline: str, level: float = 0.95) -> pd.DataFrame:
+    """Each other learner's final regret minus `baseline`'s, paired run by run, with Student's
+    interval and the two-sided `p_value`, which is not corrected for the number of rows.
+    """
+    level, data = checked_level(level), samples.checked(data)
+    checks.option("baseline", baseline, data.learner.values.tolist())
+    if data.sizes["learner"] < 2:
+        raise ValueError("data must hold at least two learners to compare")
+    base, data = data.sel(learner=baseline, drop=True), data.drop_sel(learner=baseline)
+    data = data.assign(final_regret=data.final_regret - base.final_regret)
+
+    def row(difference: Floats) -> Sequence[Any]:
+        draws = independent(difference)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p_value = 2 * stdtr(len(draws) - 1, -abs(draws.mean() / _standard_error(draws)))
+        return draws.mean(), *confidence_interval(draws, level), p_value
+
+    return _table(data, ["final_regret"], row, ["difference", "low", "high", "p_value"])
+
+
+def failure_rates(
+    data: xr.Dataset, level: float = 0.95, *, regret_above: float | None = None
+) -> pd.DataFrame:
+    """The share of runs that do not end on a best set, or whose regret is above a threshold.
+
+    The interval is Clopper and Pearson's. Runs of one instance are alike, so with several it uses
+    the effective sample size p (1 - p) / var(mean) of Korn and Graubard (1998).
+    """
+    level, data = checked_level(level), samples.checked(data)
+    threshold = None if regret_above is None else checks.number("regret_above", regret_above)
+
+    def row(regret: Floats, on_best: Floats) -> Sequence[Any]:
+        failed = 1 - on_best if threshold is None else np.sign(regret - threshold).clip(0)
+        draws = independent(failed)
+        rate, size = draws.mean(), len(draws)
+        if len(failed) > 1 and size > 1 and draws.var() > 0:
+            runs, tail = np.isfinite(failed).sum(), (1 + level) / 2
+            error = _standard_error(draws) * stdtrit(size - 1, tail) / stdtrit(runs - 1, tail)
+            size = min(rate * (1 - rate) / error**2, runs)
+        hits, misses = rate * size, (1 - rate) * size
+        low = betaincinv(hits, misses + 1, (1 - level) / 2) if hits else 0
+        return rate, low, betaincinv(hits + 1, misses, (1 + level) / 2) if misses else 1
+
+    return _table(data, ["final_regret", "ends_on_best"], row, ["failure_rate", "low", "high"])
 
 
 def confidence_interval(draws: Floats, level: float) -> tuple[Floats, Floats]:
     """Student's t interval for the mean over the first axis; NaN for a single sample."""
-    mean, count = draws.mean(0), len(draws)
-    error = draws.std(0, ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    margin = stdtrit(count - 1, (1 + level) / 2) * error
-    return mean - margin, mean + margin
+    margin = stdtrit(len(draws) - 1, (1 + level) / 2) * _standard_error(draws)
+    return draws.mean(0) - margin, draws.mean(0) + margin
 
 
 def checked_level(level: float) -> float:
@@ -52,17 +108,20 @@ def checked_level(level: float) -> float:
     return level
 
 
-def summary(data: xr.Dataset, level: float = 0.95) -> pd.DataFrame:
-    """A row for each learner: mean `final_regret`, its confidence interval (`low`, `high`), and
-    the share of runs that `ends_on_best`.
-    """
-    level, rows = checked_level(level), {}
-    for name, part in by_learner(data).items():
-        regret = samples(part.final_regret)
-        rows[name] = (
-            regret.mean(),
-            *confidence_interval(regret, level),
-            part.ends_on_best.values.mean(),
-        )
-    columns = ["final_regret", "low", "high", "ends_on_best"]
-    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("learner")
+def _standard_error(draws: Floats) -> Any:
+    return draws.std(0, ddof=1) / np.sqrt(len(draws)) if len(draws) > 1 else np.nan
+
+
+def _table(
+    data: xr.Dataset, names: list[str], row: Callable[..., Sequence[Any]], columns: list[str]
+) -> pd.DataFrame:
+    """A `row` for each cell from its variables' ``[instance, run]`` arrays; NaN if it is empty."""
+    dims = samples.cell_dims(data)
+    arrays = [samples.by_run(data, name, *dims) for name in names]
+    cells = list(zip(*(x.reshape(-1, *x.shape[-2:]) for x in arrays)))
+    runs = [np.isfinite(cell[0]).sum() for cell in cells]
+    rows = [row(*cell) if count else [np.nan] * len(columns) for cell, count in zip(cells, runs)]
+    places = data.final_regret.count(set(data.final_regret.dims) - set(dims)).transpose(*dims)
+    index = places.to_dataframe().reset_index().set_index(samples.cell_labels(data)).index
+    table = pd.DataFrame(rows, index, columns, float)
+    return table.assign(runs=runs) if "completed" in data else table

@@ -59,8 +59,8 @@ def test_one_run_has_no_band(data):
 def test_bad_input_opens_no_figure(data):
     with pytest.raises(ValueError, match="band must be one of ci, sd, quantiles"):
         pj.plot.regret(data, band="std")
-    with pytest.raises(ValueError, match="extra dimension 'alpha'"):
-        pj.plot.regret(data.expand_dims(alpha=2))
+    with pytest.raises(ValueError, match="200 lines; select some of alpha"):
+        pj.plot.regret(data.expand_dims(alpha=200))
     with pytest.raises(TypeError, match="Dataset from simulate"):
         pj.plot.regret(data.regret)
     assert not plt.get_fignums()

@@ -1,0 +1,74 @@
+"""Final regret against one dimension of a sweep."""
+
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from prism_jax.core import checks
+from prism_jax.plot import style
+from prism_jax.studies.samples import sample_counts
+from prism_jax.studies.statistics import summary
+
+
+def final(
+    data: xr.Dataset,
+    x: str,
+    *,
+    level: float = 0.95,
+    logx: bool = False,
+    logy: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw mean final regret and its `level` confidence interval against the swept name `x`.
+
+    Each combination of the other dimensions gets a line. Empty cells leave a break in theirs.
+    """
+    by_instance = x == "instance" and "instance" in getattr(data, "dims", ())
+    table = summary(data.rename(instance="member") if by_instance else data, level).reset_index()
+    table = table.rename(columns={"member": "instance"})
+    names = list(table.columns[: table.columns.get_loc("final_regret")])
+    checks.option("x", x, dict.fromkeys([*names, *{"instance"} & set(data.dims)]))
+    # In a list of cells, a name may move in step with x.
+    others = [n for n in names if n != x and table.groupby(x)[n].nunique().max() > 1]
+    others = others or ["learner"] * (x != "learner" and table.learner.nunique() == 1)
+    lines = list(table.groupby(others, sort=False)) if others else [((), table)]
+    style.require_few_lines(len(lines), others)
+    is_number = table[x].dtype.kind in "iuf"
+    if logx and not (is_number and table[x].min() > 0):
+        raise ValueError(f"logx needs positive numbers, but {x} has {table[x].min()!r}")
+
+    ax = style.new_axes() if ax is None else ax
+    ticks = pd.Index(table[x].unique())
+    for i, (values, rows) in enumerate(lines):
+        look = style.line_style(len(ax.get_lines()))
+        if is_number:
+            rows = rows.sort_values(x)
+            place = rows[x]
+        else:
+            place = ticks.get_indexer(rows[x]) + 0.5 * (i - (len(lines) - 1) / 2) / len(lines)
+            look["linestyle"] = "none"
+        label = style.describe(dict(zip(others, values))) or "final regret"
+        ax.plot(place, rows.final_regret, label=label, marker="o", markersize=3.5, **look)
+        low = rows.low.clip(lower=0) if rows.final_regret.min() >= 0 else rows.low
+        ax.vlines(place, low, rows.high, color=look["color"], linewidth=1)
+
+    ax.set(xscale="log" if logx else "linear", yscale="log" if logy else "linear")
+    ax.set_xlabel(x, parse_math=False, usetex=False)
+    ax.set_ylabel("Final regret")
+    if not is_number:
+        ax.set_xticks(range(len(ticks)), map(str, ticks), parse_math=False, usetex=False)
+        if sum(len(str(tick)) for tick in ticks) > 45:
+            ax.tick_params("x", labelrotation=90)
+        ax.set_xlim(-0.5, len(ticks) - 0.5)
+    elif logx and len(ticks) <= 8 and ticks.max() < 1e4:
+        ax.set_xticks(ticks, [f"{tick:.3g}" if tick % 1 else f"{tick:.0f}" for tick in ticks])
+        ax.xaxis.set_minor_locator(NullLocator())
+    elif not logx and table[x].dtype.kind != "f":
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if not logy:
+        style.start_at_zero(ax)
+    counted = data.isel(instance=0) if by_instance else data
+    caption = f"{sample_counts(counted)}; mean and {100 * level:g}% confidence interval"
+    style.finish(ax, title=style.title(data, with_horizon=True), caption=caption)
+    return ax

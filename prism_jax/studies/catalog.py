@@ -1,0 +1,87 @@
+"""Environments and learners by name. A name can only pick from these lists, never run code."""
+
+import inspect
+import os
+import runpy
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from prism_jax import envs, learners
+from prism_jax.core import Environment, Learner
+from prism_jax.studies.grid import suggestion
+
+_NOT_BY_NAME = "PAPER_NAMES", "paper", "from_function", "stack"
+_PLUGIN = "prism_jax_plugin"  # No such module can be imported, so a cluster gets the code itself.
+
+
+def read_plugins(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Any]:
+    """Run each Python file, and collect its learners, environments and own functions."""
+    found = {}
+    for path in paths:
+        if not Path(path).is_file():
+            raise ValueError(f"there is no plugin file at {path}")
+        for name, thing in runpy.run_path(os.fspath(path), run_name=_PLUGIN).items():
+            is_own = callable(thing) and getattr(thing, "__module__", None) == _PLUGIN
+            is_learner = inspect.isclass(thing) and issubclass(thing, Learner)
+            if is_own or is_learner or isinstance(thing, Environment | Learner | partial):
+                found[name] = thing
+    return found
+
+
+def environment(
+    name: str, parameters: Mapping[str, Any], swept: Collection[str] = (), own: Any = None
+) -> Callable[..., Environment]:
+    """A function of the `swept` names. A name that both the paper and a constructor use is the
+    paper's setting, unless one of the constructor's own parameters is given or swept.
+    """
+    builders = {n: getattr(envs, n) for n in envs.__all__ if n not in _NOT_BY_NAME}
+    for setting in envs.PAPER_NAMES:
+        takes = inspect.signature(builders[setting]).parameters if setting in builders else ()
+        given = {*parameters, *set(swept).intersection(takes)} - {"rewards", "bound"}
+        if not (takes and given):
+            builders[setting] = partial(envs.paper, setting)
+    return _bound("environment", name, builders, own or {}, parameters, swept)
+
+
+def learner(
+    name: str, parameters: Mapping[str, Any], swept: Collection[str] = (), own: Any = None
+) -> Callable[..., Learner]:
+    """A function of the `swept` names."""
+    builders = {n: getattr(learners, n) for n in learners.__all__}
+    return _bound("learner", name, builders, own or {}, parameters, swept)
+
+
+def _bound(
+    kind: str,
+    name: str,
+    ours: dict[str, Any],
+    own: dict[str, Any],
+    parameters: Mapping[str, Any],
+    swept: Collection[str],
+) -> Any:
+    def plain(text: str) -> str:
+        return text.lower().replace("-", "").replace("_", "")
+
+    names = {plain(known): known for known in [*ours, *own]}
+    if plain(name) not in names:
+        raise ValueError(f"unknown {kind} {name!r}{suggestion(name, [*names.values()])}")
+    name = name if name in own else names[plain(name)]
+    thing = (ours | own)[name]
+    signature = inspect.signature(thing) if callable(thing) else inspect.Signature()
+    allowed = list(signature.parameters)
+    try:
+        signature.bind_partial(**parameters)  # An unknown key says more than a missing one.
+        signature.bind(**dict.fromkeys({*swept} & {*allowed}) | dict(parameters))
+    except TypeError as error:
+        unknown = [key for key in [*parameters, *swept] if key not in allowed]
+        hint = next(
+            filter(None, (suggestion(key, allowed, otherwise=False) for key in unknown)), ""
+        )
+        raise TypeError(
+            f"{name} takes {', '.join(allowed) or 'no parameters'}: {error}{hint}"
+        ) from None
+    for key in parameters.keys() & set(swept):
+        raise ValueError(f"{name}'s {key} is both set and swept; drop one of the two")
+    return partial(thing, **parameters) if callable(thing) else thing

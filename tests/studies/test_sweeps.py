@@ -1,0 +1,153 @@
+"""A sweep's cells are `simulate`'s runs, however they are grouped."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import xarray as xr
+from support import UCB, slope
+
+import prism_jax as pj
+from prism_jax.engine import tiles
+from prism_jax.studies import bundles, cells
+
+FLAT = partial(pj.envs.flat_gap, gap=0.1)
+CAMERA = pj.envs.paper("camera")
+SMALL = {"horizon": 300, "runs": 5}
+
+
+def assert_cell(cell, env, learner, **settings):
+    alone = pj.simulate(env, learner, **SMALL | settings)
+    cell = cell.sel(t=alone.t, arm=alone.arm)
+    assert cell.completed.all()
+    for name in alone.keys() - {"gap"}:
+        np.testing.assert_array_equal(cell[name], alone[name], name)
+    np.testing.assert_array_equal(cell["env_gap" if "env_gap" in cell else "gap"], alone.gap)
+
+
+def test_a_grid_with_impossible_cells():
+    learners = {"ucb": UCB, "greedy": pj.learners.UCB(0)}
+    with pytest.warns(UserWarning, match=r"2 of 8 cells are impossible.*\n.*n = 3, k = 4"):
+        data = pj.sweep(FLAT, {"n": [3, 6], "k": [2, 4]}, learners, record="counts", **SMALL)
+    assert data.regret.dims == ("n", "k", "learner", "run", "t")
+    assert data.gap.dims == ("n", "k")
+    assert_cell(data.sel(n=3, k=2, learner="ucb"), FLAT(3, 2), UCB, record="counts")
+    assert_cell(data.sel(n=6, k=4, learner="greedy"), FLAT(6, 4), learners["greedy"])
+    assert (data.pulls.sel(n=3, k=2, arm=[3, 4, 5]) == 0).all()
+    empty = data.sel(n=3, k=4)
+    assert not empty.completed.any()
+    assert all(empty[name].isnull().all() for name in ("regret", "pulls", "ends_on_best", "gap"))
+    assert "n = 3, k = 4" in data.attrs["impossible"]
+
+
+def test_a_learner_past_its_limit_leaves_its_cell_empty():
+    study = pj.studies.Study(
+        partial(FLAT, k=4), {"n": [5, 200]}, [UCB, pj.learners.ESCB2()], **SMALL
+    )
+    assert [line.split(":")[0] for line in study.impossible] == ["n = 200, learner = ESCB2"]
+
+
+MODELS = {
+    "mnl": lambda x: pj.envs.mnl(slope(9) ** x, 4, bound=x),
+    "batch of tables": lambda x: pj.envs.random_prism(6, 2, seed=x, instances=3),
+    "flat gap": lambda x: pj.envs.flat_gap(6, 2, gap=x / 20),
+    "ratings": lambda x: pj.envs.ratings(pj.envs.independent(slope(4) ** x, 2)),
+    "random utility": lambda x: pj.envs.random_utility(slope(70) * x, 5),
+}
+
+
+@pytest.mark.parametrize(
+    "name", ["mnl", *(pytest.param(x, marks=pytest.mark.exhaustive) for x in list(MODELS)[1:])]
+)
+def test_small_cells_share_tiles_and_keep_their_bits(name, monkeypatch):
+    played, play = [], tiles.Stepping.play
+    monkeypatch.setattr(tiles.Stepping, "play", lambda *a: played.append(len(a[1].run)) or play(*a))
+    data = pj.sweep(MODELS[name], {"x": [1, 2, 3], "alpha": np.linspace(0.5, 3, 6)}, UCB, **SMALL)
+    assert sorted(played)[1:] == [64] * (data.completed.size // 64)
+    assert data.alpha.dtype == float
+    for x, alpha in (1, 0.5), (2, 2.5), (3, 3.0):
+        assert_cell(data.sel(x=x, alpha=alpha), MODELS[name](x), pj.learners.UCB(alpha))
+
+
+def test_cells_of_one_shape_compile_once_however_they_are_bundled(compilations, monkeypatch):
+    def run(count):
+        return pj.sweep(partial(FLAT, 7, 3), {"gap": np.arange(1, count + 1) / 50}, UCB, **SMALL)
+
+    whole = run(11)
+    assert_cell(whole.sel(gap=0.1), FLAT(7, 3), UCB)
+    monkeypatch.setattr(bundles, "_STACK_BYTES", 4 * 56)  # Four environments.
+    monkeypatch.setattr(cells, "_KEPT_BYTES", 100)
+    run(4)
+    compilations.clear()
+    xr.testing.assert_identical(run(11), whole)
+    assert not compilations
+
+
+def test_a_name_goes_only_to_those_that_take_it():
+    learners = [pj.learners.UCB, pj.learners.Uniform()]
+    study = pj.studies.Study({"a": CAMERA}, {"alpha": [1, 2, 3]}, learners, **SMALL)
+    assert (study.cells, study.rounds) == (6, 4 * 5 * 300)
+    data = study.run().sel(environment="a")
+    assert_cell(data.sel(alpha=3, learner="UCB"), CAMERA, pj.learners.UCB(3))
+    assert_cell(data.sel(alpha=3, learner="Uniform"), CAMERA, learners[1])
+    assert data.label[3] == "Digital Camera"
+
+
+def test_each_horizon_is_its_own_run_on_shared_checkpoints():
+    data = pj.sweep(CAMERA, {}, UCB, horizon=[1e2, 777, 2000], runs=5, record="played")
+    for horizon in 100, 777, 2000:
+        cell = data.sel(horizon=horizon).dropna("t", subset=["regret"])
+        assert cell.t[-1] == horizon
+        assert_cell(cell, CAMERA, UCB, horizon=horizon, checkpoints=cell.t.values, record="played")
+    assert data.played.sel(horizon=100, t=2000).isnull().all()
+
+
+def test_a_list_of_cells():
+    grid = [{"gap": 1 / np.sqrt(t), "horizon": t} for t in (100, 400)]
+    data = pj.sweep(partial(FLAT, 3, 2), grid, UCB, runs=5, checkpoints=[50, 300])
+    assert data.horizon.dims == ("cell",)
+    assert data.t.values.tolist() == [50, 100, 300, 400]
+    assert_cell(data.sel(cell=1), FLAT(3, 2, gap=0.05), UCB, horizon=400, checkpoints=[50, 300])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"grid": {"n": [4], "k": [2], "alpah": [1]}}, "'alpah', which neither.*mean 'alpha'"),
+        ({"grid": {"n": [4], "k": [2], "gap": [0.1, 7]}}, "at n = 4, k = 2, gap = 7.0: gap = 7"),
+        ({"grid": {"n": [4], "k": [2], "alpha": [1, -1]}}, "alpha = -1: alpha must be"),
+        ({"grid": {"n": [4], "k": [2, 0]}}, "k = 0: k .* must be from 1"),
+        ({"grid": {"n": [4], "k": [2, 5.5]}}, "whole number"),
+        ({"grid": {"n": [4, 4], "k": [2]}}, "n lists 4 2 times"),
+        ({"grid": {"n": 4, "k": [2]}}, "must be a list of values"),
+        ({"grid": {"n": [], "k": [2]}}, "n must have 1 to"),
+        ({"grid": {"n": range(10**12), "k": [2]}}, "n must have 1 to"),
+        ({"grid": {"n": range(2000), "k": range(2000)}}, "4,000,000 cells"),
+        ({"grid": {"n": [4]}}, "missing 1 required .* 'k'"),
+        ({"grid": {"n": [2], "k": [3]}}, "no cell is possible"),
+        ({"grid": [{"n": 4, "k": 2}, {"n": 4}]}, "every cell must set the same names"),
+        ({"grid": {"n": [4], "k": [2], "horizon": [5]}}, "horizon must be given once"),
+        ({"learner": pj.learners.OFUMNL()}, "needs one_winner rewards"),
+        ({"learner": "ucb"}, "each learner must be"),
+        ({"env": lambda n, k: None}, "env must be an environment"),
+        ({"env": lambda t: CAMERA, "grid": {"t": [1]}}, "cannot sweep 't'"),
+        ({"env": lambda n: pj.envs.random_prism(4, 2, 0, n), "grid": {"n": [2, 3]}}, "instances"),
+        ({"horizon": [10, 0.5]}, "horizon must be a whole number"),
+        ({"runs": 10**7, "checkpoints": 10**6, "horizon": 10**6}, "GiB is free"),
+        ({"shard": (2, 2)}, "counted from 0"),
+        ({"client": "localhost"}, "client must be"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(changes, message, compilations, tmp_path):
+    call = {"env": FLAT, "grid": {"n": [4], "k": [2]}, "learner": UCB, **SMALL} | changes
+    with pytest.raises((ValueError, TypeError), match=message):
+        pj.sweep(**call, out=tmp_path / "out")
+    assert not compilations
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_environment_that_changes_between_builds_is_refused(monkeypatch):
+    monkeypatch.setattr(cells, "_KEPT_BYTES", 0)
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="two different environments"):
+        pj.sweep(lambda: pj.envs.mnl(rng.random(9), 4), {}, UCB, **SMALL)
