@@ -37,12 +37,12 @@ def ballots(rng: np.random.Generator, voters: int = 2_000) -> str:
 
 
 def choices(rng: np.random.Generator, rounds: int = 20_000) -> pd.DataFrame:
-    """Wide: sets of two or three, with a count for each outcome. An empty choice is no choice."""
+    """Wide: sets of two or three, with a count for each outcome."""
     sets = [np.isin(range(5), arms) for k in (2, 3) for arms in combinations(range(5), k)]
     offered = rng.choice(sets, rounds)
     liked = np.where(offered, utilities(rng, rng.choice(2, rounds, p=SHARES)), -np.inf)
     frame = pd.DataFrame(offered.astype(int), columns=FRUIT)
-    frame["choice"] = np.where(liked.max(1) > 0, FRUIT[liked.argmax(1)], "")
+    frame["choice"] = np.where(liked.max(1) > 0, FRUIT[liked.argmax(1)], "none")
     return frame.value_counts().sort_index().reset_index()
 
 

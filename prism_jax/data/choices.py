@@ -62,7 +62,7 @@ def long(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
 def wide(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     """The choice is an offered column's name or, unless a name is a number, its position from 1.
 
-    It is empty, or `none`, where nothing was chosen.
+    It is "none", or `none`, where nothing was chosen. An empty one could be that or missing data.
     """
     labels = table.names["offered"]
     meanings = {label.casefold(): item for item, label in enumerate(labels)}
@@ -87,7 +87,8 @@ def wide(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     if none is not None and (column := meaning_of(none)) is not None:  # No choice has a column.
         offered[:, column] = False
         meanings |= {word: _NOTHING for word, item in meanings.items() if item == column}
-    for word, meaning in ("", _NOTHING), (none, _NOTHING), (skip, _SKIPPED):
+    meanings.setdefault("none", _NOTHING)
+    for word, meaning in (none, _NOTHING), (skip, _SKIPPED):
         if word is not None:
             meanings[word.casefold()] = meanings[_key(word)] = meaning
     choice = table.decode(

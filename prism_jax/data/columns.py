@@ -1,6 +1,7 @@
 """Which column plays which role. Names match whatever their case, spaces and punctuation."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,8 +31,19 @@ _USUAL = {
 Positions = dict[str, list[int]]
 
 
+def tidy(value: Any) -> str:
+    """As text, with one encoding for each accent and one plain space between words."""
+    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+
+
+def folded(text: str) -> str:
+    """Alike for spellings that differ by case, letter width, unseen characters or a final point."""
+    seen = filter(str.isprintable, unicodedata.normalize("NFKC", text))
+    return "".join(seen).casefold().rstrip(".")
+
+
 def plain(text: str) -> str:
-    return re.sub(r"[\s_.()-]", "", text.casefold())
+    return re.sub(r"[\s_.()-]", "", folded(text))
 
 
 def checked(columns: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -42,7 +54,7 @@ def checked(columns: Mapping[str, Any]) -> dict[str, list[str]]:
             raise TypeError(f"unknown column role {role!r}; choose from {', '.join(_USUAL)}")
         if names is not None:
             several = role == "offered" and not isinstance(names, str)
-            named[role] = [str(name).strip() for name in (names if several else [names])]
+            named[role] = [tidy(name) for name in (names if several else [names])]
     if not _layouts(named):
         raise ValueError(f"no layout has all of the columns {', '.join(named)}; {expected({})}")
     return named

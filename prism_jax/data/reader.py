@@ -6,7 +6,7 @@ import pandas as pd
 
 from prism_jax.data import choices, preflib, table, votes
 from prism_jax.data.ballots import Ballots
-from prism_jax.data.columns import checked
+from prism_jax.data.columns import checked, tidy
 from prism_jax.data.files import FilePath, as_path, extension
 from prism_jax.data.log import ChoiceLog
 
@@ -26,7 +26,7 @@ def read_log(source: Source, *, none: Any = None, skip: Any = None, **columns: A
     several choices, the rewards are independent.
 
     Args:
-        none: The choice, item or winner that means "no choice", such as 0 or "both bad".
+        none: The choice, item or winner that means "no choice", such as 0, "" or "both bad".
         skip: The choice or winner whose rounds are to be left out, such as a code for unknown.
         columns: Each role's column, where its name is not a usual one. The roles give the layout:
             `case`, `item`, `choice` (long); `choice`, `offered` (wide); `first`, `second`, `winner`
@@ -34,7 +34,7 @@ def read_log(source: Source, *, none: Any = None, skip: Any = None, **columns: A
             counts). `user` and `count` are optional.
     """
     named = checked(columns)
-    none, skip = (None if word is None else str(word).strip() for word in (none, skip))
+    none, skip = (None if word is None else tidy(word) for word in (none, skip))
     if none is not None and none == skip:
         raise ValueError(f"none and skip must differ, but both are {none!r}")
     if isinstance(source, pd.DataFrame):

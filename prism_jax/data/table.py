@@ -2,10 +2,10 @@
 
 import csv
 import re
-import sys
 from array import array
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -72,10 +72,10 @@ class Table:
         codes = codes.reshape(-1, len(roles))
         spellings: dict[str, str] = {}
         for code, name in enumerate(names if self.is_file else ()):
-            if (other := spellings.setdefault(name.casefold(), name)) != name:
+            if (other := spellings.setdefault(columns.folded(name), name)) != name:
                 raise ValueError(
                     f"{self.place(int((codes == code).any(1).argmax()))}: {name!r} and {other!r} "
-                    "differ only in case; spell them alike, or pass a DataFrame to keep them apart"
+                    "look like one item; spell them alike, or pass a DataFrame to keep them apart"
                 )
         labels = sorted(names, key=lambda name: (len(name) * name.isdecimal(), name.casefold()))
         return labels, pd.Index(labels).get_indexer(names)[codes]
@@ -92,7 +92,7 @@ def whole_number(text: str) -> int | None:
 def from_frame(
     frame: pd.DataFrame, named: Mapping[str, list[str]], source: str = "the DataFrame"
 ) -> Table:
-    header = [str(name).strip() for name in frame.columns]
+    header = list(map(columns.tidy, frame.columns))
     if not (found := columns.match(header, named)):
         raise ValueError(f"{source} has the columns {header!r:.200}; {columns.expected(named)}")
     texts = [_as_text(frame.iloc[:, place]) for place in chain(*found[1].values())]
@@ -107,7 +107,7 @@ def _as_text(column: pd.Series) -> NDArray[np.object_]:
     except TypeError:  # Lists have no hash.
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
     whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in values)
-    return np.array([*(str(x).strip() for x in whole), ""], object)[codes]
+    return np.array([*map(columns.tidy, whole), ""], object)[codes]
 
 
 def from_file(path: Path, named: Mapping[str, list[str]]) -> Table:
@@ -119,12 +119,13 @@ def from_file(path: Path, named: Mapping[str, list[str]]) -> Table:
         places = list(chain(*positions.values()))
         rows = _rows(chain(top[above:], file), separator, strict=True)
         cells, lines, line = list[str](), array("q"), above + 1
+        tidy = cache(columns.tidy)  # So that equal cells also share their memory.
         try:
             for row in rows:
                 if "".join(row).strip():
-                    if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
+                    if len(row) < width or "".join(row[len(header) :]).strip():
                         raise csv.Error(f"it has {len(row)} fields but the header has {width}")
-                    cells.extend([sys.intern(row[place].strip()) for place in places])
+                    cells.extend([tidy(row[place]) for place in places])
                     lines.append(line)
                 line = above + rows.line_num + 1
         except csv.Error as error:
@@ -143,7 +144,7 @@ def _header(top: list[str], named: Mapping[str, list[str]], path: Path) -> tuple
         rows = _rows(top, separator)
         try:
             for row in rows:
-                header = [name.strip() for name in row]
+                header = list(map(columns.tidy, row))
                 if found := columns.match(header, named):
                     return rows.line_num, separator, header, *found
         except (ValueError, csv.Error) as error:

@@ -12,12 +12,12 @@ from hypothesis.extra.numpy import arrays
 
 import prism_jax as pj
 
-LONG = "case,item,choice\n1,NA,1\n1,None,0\n2,NA,0\n2,1.0,0\n3,None,1\n3,NA,0\n3,=$x$,0\n"
-WIDE = "choice,NA,None,1.0,=$x$\nNA,1,1,0,0\n,1,0,1,0\nNone,1,1,0,1\n"
+LONG = "case,item,choice\n1,NA,1\n1,null,0\n2,NA,0\n2,1.0,0\n3,null,1\n3,NA,0\n3,=$x$,0\n"
+WIDE = "choice,NA,null,1.0,=$x$\nNA,1,1,0,0\nNone,1,0,1,0\nnull,1,1,0,1\n"
 CHOICES = {
-    ("NA", "None"): (1, {"NA": 1}),
+    ("NA", "null"): (1, {"NA": 1}),
     ("1.0", "NA"): (1, {}),
-    ("=$x$", "NA", "None"): (1, {"None": 1}),
+    ("=$x$", "NA", "null"): (1, {"null": 1}),
 }
 VOTES = "left,right,winner\nx,y,left\ny,x,left\nx,y,left\nx,y,tie\nz,x,both bad\n"
 TALLY = {("x", "y"): (4, {"x": 2.5, "y": 1.5}), ("x", "z"): (1, {"x": 0.5, "z": 0.5})}
@@ -79,6 +79,7 @@ def head(text, change):
         lambda text: text.replace("\n", "\r"),
         lambda text: "Survey, 2024,,\nChoice\n\n" + text.replace("\n", "\n\n,,\n"),
         lambda text: text.replace("\n", ",,\n"),
+        lambda text: text.replace("\n", ",note\n").replace("note", "", 1),
         lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
         lambda text: head(text, lambda h: h.replace("choice", "CHOICE").replace("left", "Left ")),
         lambda text: "".join(f"{i or ''},{line}" for i, line in enumerate(text.splitlines(True))),
@@ -93,16 +94,28 @@ def test_no_choice_has_many_spellings(read):
     logs = [
         read("choice,a,b\n2.0,TRUE,yes\n0,1,1\n9,0,0", none=0, skip=9),
         read("choice,a,leave,b\nB,1,1,1\n2,1,1,1", none="Leave"),
-        read("y,id,B,A\n2,7,1,1\n,8,1,1".replace("B,A", "b,a"), choice="Y", offered=["a", "b"]),
+        read("y,id,b,a\n2,7,1,1\n,8,1,1", choice="Y", offered=["a", "b"], none=""),
         read(
             "case,alt,chosen\n1,a,0\n1,b,1\n1,-,0\n2,a,0\n2,b,0\n2,-,1\n3,c,?", none="-", skip="?"
         ),
-        pj.data.read(pd.DataFrame({"choice": [2, np.nan], "a": [True, True], "b": [1, 1]})),
+        pj.data.read(
+            pd.DataFrame({"choice": [2, np.nan], "a": [True, True], "b": [1, 1]}), none=""
+        ),
         read(
             "left,right,winner\na,b,right\na,b,Tie (bothbad)\na,b,tie", none="both_bad", skip="tie"
         ),
     ]
     assert [content(log) for log in logs] == [expected] * len(logs)
+
+
+def test_an_item_may_be_named_none(read):
+    for text in "choice,None,b\nNone,1,1", "case,item,choice\n1,None,1\n1,b,0":
+        assert content(read(text)) == {("None", "b"): (1, {"None": 1})}
+
+
+def test_accents_and_spaces_have_one_spelling(read):
+    log = read("left,right,winner\nCaf\xe9 1,b,left\nCafe\u0301\xa01,b,left")
+    assert log.labels == ("b", "Caf\xe9 1")
 
 
 def test_items_named_by_numbers_are_not_positions(read):
@@ -139,7 +152,7 @@ def test_winners_are_all_names_or_all_sides(read):
         (LONG + '4,"a,1\n4,b,0', {}, "line 9: unexpected end of data"),
         (LONG + "1,NA,0", {}, "line 9: case '1' shows 'NA' twice"),
         (LONG + "4,,0", {}, "line 9: column 'item' is empty"),
-        (LONG + "4,na,0", {}, "line 9: 'na' and 'NA' differ only in case"),
+        (LONG + "4,na,0", {}, "line 9: 'na' and 'NA' look like one item"),
         (LONG, {"none": "nothing"}, "no item is 'nothing'"),
         (LONG + "4,None,1\n4,NA,1", {"none": "None"}, "line 9: case '4' chose both"),
         ("case,item,choice,count\n1,a,1,2\n1,b,0,3", {}, "line 3: case '1' has two counts"),
@@ -147,7 +160,9 @@ def test_winners_are_all_names_or_all_sides(read):
         ("choice,a,a\n1,1,1", {}, "distinct names"),
         ("choice,a,b\n0,1,1", {}, "line 2: column 'choice' has '0'.*none=.*skip="),
         ("choice,a,b\n2,1,0", {}, "line 2: 'b' is chosen but not offered"),
-        ("choice,a,b\n,0,0", {}, "line 2: no item is offered"),
+        ("choice,a,b\nnone,0,0", {}, "line 2: no item is offered"),
+        ("choice,a,b\n,1,1", {}, "line 2: column 'choice' has ''.*none=.*skip="),
+        (LONG + "4,\uff2eA.,0", {}, "line 9: .* and 'NA' look like one item"),
         ("choice,a,price\n1,1,3.5", {}, "line 2: column 'price' has '3.5'.*offered="),
         ('choice,a,count\n1,1,"1,000"', {}, "line 2: column 'count' has '1,000'"),
         ("choice,a,count\n1,1,-1", {}, "line 2: column 'count' has '-1'"),

@@ -28,7 +28,7 @@ def exact_log(make, sizes=(2, 3), keeps_no_choice=True, rounds=10**6):
         for arms in combinations(range(5), k):
             offered, q = np.isin(range(5), arms).tolist(), env.q(arms)
             rows += [(*offered, arm + 1, round(rounds * x)) for arm, x in zip(arms, q)]
-            rows += [(*offered, None, round(rounds * (1 - q.sum())))] * keeps_no_choice
+            rows += [(*offered, "none", round(rounds * (1 - q.sum())))] * keeps_no_choice
     return pj.data.read(pd.DataFrame(rows, columns=[*"abcde", "choice", "count"]))
 
 
