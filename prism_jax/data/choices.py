@@ -28,7 +28,7 @@ def long(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     chosen = table.decode("choice", lambda text: flags.get(_key(text)), rule)[:, 0]
     labels, items = table.items("item")
     items, cases, users = items[:, 0], table.text("case"), table.users()
-    rounds = pd.factorize(cases)[0]
+    rounds = table.ids("case")
     if users is not None:  # Surveys number each respondent's cases from 1.
         rounds = pd.factorize(users * len(rounds) + rounds)[0]
     table.refuse(

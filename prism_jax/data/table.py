@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -63,8 +64,14 @@ class Table:
         rule = "a count must be a whole number from 0, with no thousands separator"
         return self.decode(role, whole_number, rule)[:, 0]
 
+    def ids(self, role: str) -> NDArray[np.int64]:
+        """A number for each distinct id. Letter case matters, but not the width of a digit."""
+        codes, words = pd.factorize(self.text(role))
+        words = np.array([unicodedata.normalize("NFKC", word) for word in words], object)
+        return pd.factorize(words)[0][codes]
+
     def users(self) -> NDArray[np.int64] | None:
-        return pd.factorize(self.text("user"))[0] if "user" in self.cells else None
+        return self.ids("user") if "user" in self.cells else None
 
     def items(self, *roles: str) -> tuple[list[str], NDArray[np.int64]]:
         """The sorted names in these columns, and ``[row, role]`` positions among them."""

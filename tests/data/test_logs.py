@@ -116,6 +116,7 @@ def test_an_item_may_be_named_none(read):
 def test_accents_and_spaces_have_one_spelling(read):
     log = read("left,right,winner\nCaf\xe9 1,b,left\nCafe\u0301\xa01,b,left")
     assert log.labels == ("b", "Caf\xe9 1")
+    assert content(read(LONG.replace("2,NA", "\uff12,NA"))) == CHOICES
 
 
 def test_items_named_by_numbers_are_not_positions(read):
