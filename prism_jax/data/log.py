@@ -66,14 +66,13 @@ class ChoiceLog:
 
     def __repr__(self) -> str:
         rounds = self.rounds.sum()
-        parts = [f"{rounds:,.0f} rounds", f"{len(self.labels):,} items"]
-        parts.append(f"{len(self.sizes):,} distinct sets")
-        if self.has_users:
-            parts.append(f"{self.copies.sum():,} users")
+        counts = {"round": rounds, "item": len(self.labels), "distinct set": len(self.sizes)}
+        counts |= {"user": self.copies.sum()} if self.has_users else {}
+        parts = [f"{count:,.0f} {noun}{'s' * int(count != 1)}" for noun, count in counts.items()]
         if self.rewards == "independent":
             parts.append("independent rewards")
         else:
-            parts.append(f"{rounds - self.wins.sum():,.0f} rounds with no choice")
+            parts.append(f"no choice in {rounds - self.wins.sum():,.0f}")
         return f"<ChoiceLog: {', '.join(parts)}>"
 
 

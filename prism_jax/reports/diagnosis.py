@@ -26,6 +26,7 @@ from prism_jax.reports.diagnosis_stability import Stability, resampled_ballots, 
 from prism_jax.theory import Check, check
 from prism_jax.theory.models import Arms, in_braces
 
+_FEWEST_PEOPLE = 10  # Resamples of fewer are too alike to show any doubt.
 _LARGEST_TABLE = 2**22  # Richer models are tabulated, once for each resample.
 
 
@@ -112,6 +113,8 @@ class Diagnosis:
             return
         if self.stability is not None:
             yield repr(self.stability)
+        elif _has_few_people(self.data):
+            yield "There are too few people to tell how stable this is."
         if self.simulation is not None and (outcomes := self.outcomes) is not None:
             size = f"{self.simulation.sizes['run']:,} runs of {self.simulation.horizon:,} rounds"
             lines = (line for row in outcomes.itertuples() for line in learning.in_words(env, row))
@@ -168,6 +171,7 @@ def diagnose(
         fit, seen = _modelled(data, k, model, outside_share, seed)
         env, again = seen.env, fit.resampled(k, outside_share, resamples, rng)
     verdict, can_learn = check(env), np.isfinite(env.gap)
+    resamples *= not _has_few_people(data)
     return Diagnosis(
         data=data,
         check=verdict,
@@ -177,6 +181,10 @@ def diagnose(
         fit=fit,
         observed=seen,
     )
+
+
+def _has_few_people(data: Ballots | ChoiceLog) -> bool:
+    return (data.counts if isinstance(data, Ballots) else data.copies).sum() < _FEWEST_PEOPLE
 
 
 def _modelled(

@@ -123,6 +123,9 @@ def test_full_rankings_ask_for_top():
         ("$\\a$", "_b", "c"), np.uint8([[1, 2, 3], [3, 1, 2]]), np.array([2, 1])
     )
     assert "--top" in repr(diagnose(ballots, 2))
-    figure = diagnose(ballots, 2, top=1, runs=0).figure(Figure())
+    diagnosis = diagnose(ballots, 2, top=1, runs=0)
+    assert diagnosis.stability is None
+    assert "too few people" in repr(diagnosis)
+    figure = diagnosis.figure(Figure())
     figure.draw_without_rendering()  # Mathtext would refuse the first name.
     assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == ["$\\a$", "_b"]
