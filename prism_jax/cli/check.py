@@ -40,7 +40,7 @@ def check(
     none: reading.Nothing = None,
     skip: reading.Skip = None,
     resamples: Annotated[int, _count("Fresh draws of the people; 0 for none.")] = 100,
-    horizon: Annotated[int, _count("Rounds in each simulated run.")] = 1_000_000,
+    horizon: Annotated[int, _count("Rounds in each run, or for Theorem 3's bound.")] = 1_000_000,
     runs: Annotated[int, _count("Simulated runs; 0 for none.")] = 32,
     seed: reading.Seed = 0,
     out: Annotated[
@@ -52,7 +52,7 @@ def check(
     """Say whether PRISM holds for an environment, or for the people in a data file."""
     if k is None:
         _refuse_file_options(context, source)
-        print(_of_environment(source))
+        print(_of_environment(source, horizon))
         return
 
     from matplotlib.figure import Figure
@@ -87,6 +87,7 @@ def _refuse_file_options(context: typer.Context, source: str) -> None:
         option.opts[0]
         for option in context.command.params[1:]
         if context.params[str(option.name)] not in (option.default, None, ())
+        and option.name != "horizon"
     ]
     if "=" not in source and Path(source).suffix:
         raise ValueError(f"to check the file {source}, give the size of a set, as in -k 3")
@@ -94,8 +95,18 @@ def _refuse_file_options(context: typer.Context, source: str) -> None:
         raise ValueError(f"{given[0]} is for a data file, which also needs -k")
 
 
-def _of_environment(spec: str) -> str:
+def _of_environment(spec: str, horizon: int) -> str:
     from prism_jax import theory
     from prism_jax.cli import specs
+    from prism_jax.core import checks
 
-    return repr(theory.check(specs.environment(spec)))
+    horizon, env = checks.integer("horizon", horizon, 1, 10**18), specs.environment(spec)
+    parts = [repr(verdict := theory.check(env))]
+    if env.instances is None:
+        parts.append(repr(theory.consistency(env)))
+        if verdict.holds:
+            bound = theory.regret_bound(env, horizon)
+            parts.append(
+                f"Theorem 3 bounds Algorithm 1's regret in {horizon:,} rounds by {bound:.3g}"
+            )
+    return "\n\n".join(parts)

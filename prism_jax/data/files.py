@@ -40,7 +40,8 @@ def opened(path: Path) -> Iterator[TextIO]:
     is_packed = path.suffix.lower() == ".gz"
     try:
         if path.stat().st_size > MAX_BYTES or (is_packed and _unpacks_past_limit(path)):
-            raise ValueError(f"{path} is past the limit of 2 GiB once unpacked; use a part of it")
+            fault = " once unpacked, or else damaged" * is_packed
+            raise ValueError(f"{path} is past the limit of 2 GiB{fault}; use a part of it")
         with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
@@ -52,9 +53,13 @@ def opened(path: Path) -> Iterator[TextIO]:
 
 
 def _unpacks_past_limit(path: Path) -> bool:
-    """Counts without keeping anything: gzip's own record of the size wraps at 4 GiB."""
+    """gzip's last four bytes hold the size, but they wrap at 4 GiB, so a count may be needed."""
     if path.stat().st_size * _BEST_RATIO <= MAX_BYTES:
         return False
+    with path.open("rb") as packed:
+        packed.seek(-4, os.SEEK_END)
+        if int.from_bytes(packed.read(), "little") > MAX_BYTES:
+            return True
     size = 0
     with gzip.open(path) as file:
         while size <= MAX_BYTES and (block := file.read(2**18)):

@@ -29,6 +29,11 @@ def test_check_of_an_environment(capsys):
     assert command("check flat_gap:n=16,k=4,gap=0.1,violation=0.05") == 0
     assert repr(pj.theory.check(pj.envs.flat_gap(16, 4, 0.1, 0.05))) in capsys.readouterr().out
     assert not Path("results").exists()
+    assert command("check camera --horizon 1e4") == 0
+    env, out = pj.envs.paper("camera"), capsys.readouterr().out
+    assert repr(pj.theory.consistency(env)) in out
+    assert f"10,000 rounds by {pj.theory.regret_bound(env, 10**4):.3g}" in out
+    assert command("check random_prism:n=4,k=2,instances=3") == 0
 
 
 def test_check_of_a_file_prints_and_saves_what_python_computes(capsys):

@@ -114,6 +114,13 @@ def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
             read(CLEAN.ljust(1001), name)
 
 
+def test_the_size_limit_is_not_left_to_the_last_gzip_member(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    (path := tmp_path / "x.toi.gz").write_bytes(2 * gzip.compress(b" " * 600))
+    with pytest.raises(ValueError, match="limit of 2 GiB"):
+        pj.data.read(path)
+
+
 def test_a_cut_gzip_file_is_named(tmp_path):
     (path := tmp_path / "x.toi.gz").write_bytes(gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(ValueError, match="not a whole gzip file"):
