@@ -71,7 +71,7 @@ def main(public: Path | None = None) -> None:
         path = Path(folder, "huge.csv.gz")
         path.write_bytes(gzip.compress(bytes(2**24)) * 129)
         print(
-            f"Refusing a gzip file that hides a size past 2 GiB: {seconds(partial(refuse, path)):.2f} s"
+            f"Refusing a gzip file that hides its size: {seconds(partial(refuse, path)):.2f} s"
         )
 
 
