@@ -15,8 +15,9 @@ SHAPES = {"n": [8, 10, 12, 16, 20], "k": [2, 4]}
 PEAK = """
 import resource, sys, numpy as np, prism_jax as pj
 table = pj.envs.random_prism(20, 6)
-data = pj.sweep(lambda x: table._replace(means=table.means * x, gaps=table.gaps * x),
-                {"x": np.linspace(0.5, 1, int(sys.argv[1]))}, pj.learners.UCB(), horizon=100, runs=64)
+scaled = lambda x: table._replace(means=table.means * x, gaps=table.gaps * x)
+grid = {"x": np.linspace(0.5, 1, int(sys.argv[1]))}
+data = pj.sweep(scaled, grid, pj.learners.UCB(), horizon=100, runs=64)
 print(f"{(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - data.nbytes) / 1e9:.2f}")
 """
 

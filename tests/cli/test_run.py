@@ -58,7 +58,7 @@ def test_a_folder_in_use_is_not_shared():
         ("run", "Missing argument"),
         ("run cameras", "unknown environment 'cameras'; choose from camera"),
         ("run camera --horizn 5", "--horizon"),
-        ("run camera --horizon 1e10", "not 10,000,000,000"),
+        ("run camera --horizon 1e14", "not 100,000,000,000,000"),
         ("run camera --runs many", "'many'"),
         ("run camera -l thomson", "unknown learner 'thomson'"),
         ("run camera -l ucb:alpha=-1", "alpha must be from 0"),
