@@ -39,6 +39,8 @@ def sweep(
     checked, folder = studies.read_study(study, plugin or ())
     print(checked, flush=True)
     if dry_run:
+        if checked.impossible:
+            print(checked.left_empty())
         return
     folder = out or folder
     with nullcontext() if scheduler is None else _client(scheduler) as client:

@@ -21,14 +21,9 @@ def require_result(data: object) -> None:
 def checked(data: xr.Dataset) -> xr.Dataset:
     """A result with a `learner` dimension. Warns if any cell has only some of its runs."""
     require_result(data)
-    done = _completed(data)
-    absent = ~done & done.any([dim for dim in _UNITS if dim in done.dims])
-    if absent.any():
-        warnings.warn(
-            f"{int(absent.sum()):,} runs of unfinished cells are missing; using only the "
-            f"{int(done.sum()):,} that are completed",
-            stacklevel=3,
-        )
+    if absent := _lacking(data)[1]:
+        message = f"{absent:,} runs of unfinished cells are missing; using the completed ones"
+        warnings.warn(message, stacklevel=3)
     data = data.assign_coords({dim: data[dim] for dim in cell_dims(data)})  # Label bare dimensions.
     if "learner" in data.dims:
         return data
@@ -69,9 +64,14 @@ def sample_counts(data: xr.Dataset) -> str:
     runs, instances = (data.sizes.get(dim, 1) for dim in ("run", "instance"))
     text = f"{runs:,} run{'s' * (runs != 1)}"
     text = f"{instances:,} instances, {text} each" if instances > 1 else text
-    done = _completed(data)
-    return text if done.all() else f"{text} ({int((~done).sum()):,} of {done.size:,} missing)"
+    empty, absent = _lacking(data)
+    notes = [f"{empty:,} empty cell{'s' * (empty > 1)}"] * bool(empty)
+    notes += [f"{absent:,} missing in all"] * bool(absent)
+    return f"{text} ({', '.join(notes)})" if notes else text
 
 
-def _completed(data: xr.Dataset) -> xr.DataArray:
-    return data.completed == 1 if "completed" in data else data.final_regret.notnull()
+def _lacking(data: xr.Dataset) -> tuple[int, int]:
+    """The cells with no runs, and the runs that the others lack."""
+    done = data.final_regret.notnull() & (data.get("completed", 1) == 1)
+    is_begun = done.any([dim for dim in _UNITS if dim in done.dims])
+    return int((~is_begun).sum()), int((~done & is_begun).sum())

@@ -82,9 +82,12 @@ class Study:
             f"memory  {tqdm.format_sizeof(self.memory, 'B')}",
             f"disk    {tqdm.format_sizeof(self.disk, 'B')}",
         ]
-        return "\n".join(lines + [self._left_empty()] * bool(self.impossible))
+        return "\n".join(
+            lines + [f"empty   {len(self.impossible):,} impossible"] * bool(self.impossible)
+        )
 
-    def _left_empty(self) -> str:
+    def left_empty(self) -> str:
+        """The first few `impossible` cells, with their reasons."""
         count, listed = len(self.impossible), "\n  ".join(self.impossible[:5])
         more = f"\n  and {count - 5:,} more" * (count > 5)
         return f"{count:,} of {self.cells:,} cells are impossible and stay empty:\n  {listed}{more}"
@@ -106,7 +109,7 @@ class Study:
         )
         results, folder = Results(self._outline), None
         if self.impossible:
-            warnings.warn(self._left_empty(), stacklevel=3)
+            warnings.warn(self.left_empty(), stacklevel=3)
         if out is not None:
             if any(cell.fingerprint.endswith(CALLS_PYTHON) for cell in self._cells):
                 raise ValueError(

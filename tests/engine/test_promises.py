@@ -177,7 +177,7 @@ def test_ctrl_c_stops_the_call_and_its_threads():
     expected = pj.simulate(CAMERA, UCB, horizon=100, runs=300)
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        pj.simulate(CAMERA, UCB, horizon=2**31 - 1, runs=300)  # Would take an hour.
+        pj.simulate(CAMERA, UCB, horizon=2**31 - 1, runs=300, method="step")  # An hour long.
     for thread in threading.enumerate():
         if thread.name.startswith("prism_jax"):
             thread.join(60)

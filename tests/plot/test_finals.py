@@ -65,7 +65,7 @@ def test_a_figure_says_when_runs_are_missing(data, draw):
     part = data.assign(completed=data.completed & (data.run < 3) & (data.gap > 0.1))
     with pytest.warns(UserWarning, match="missing"):
         ax = draw(part)
-    assert "(72 of 96 missing)" in ax.texts[0].get_text()
+    assert "(4 empty cells, 40 missing in all)" in ax.texts[0].get_text()
 
 
 def test_bad_input_opens_no_figure(data):
