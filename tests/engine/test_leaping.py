@@ -277,3 +277,18 @@ def test_the_loop_is_one_kernel(env):
             "xla_cpu_small_call"
             in leaping._advance.lower(tile, state, np.ones((4, 1)), 1).as_text()
         )
+
+
+@pytest.mark.exhaustive
+def test_a_sweep_leaps_where_simulate_would_and_to_the_same_bits(tmp_path):
+    def family(mean):
+        return pj.envs.independent([0, mean, 0.1], 1)
+
+    given = {"runs": 3, "checkpoints": 1, "record": "counts"}
+    data = pj.sweep(family, {"mean": [0.8, 1]}, UCB, horizon=[99, 10**11], out=tmp_path, **given)
+    assert set(data.cell_method.sel(horizon=10**11).values.ravel()) == {"leap"}
+    assert set(data.cell_method.sel(horizon=99).values.ravel()) == {"step"}
+    alone = pj.simulate(family(0.8), UCB, horizon=10**11, **given)
+    cell = data.sel(mean=0.8, horizon=10**11).squeeze().sel(t=alone.t)
+    for name in "regret", "counts", "pulls":
+        np.testing.assert_array_equal(cell[name], alone[name])

@@ -133,7 +133,7 @@ def test_no_call_outlasts_the_two_seconds_that_ctrl_c_may_take(cost, monkeypatch
 
     monkeypatch.setattr(tiles, "_compiled", lambda _: slow)
     monkeypatch.setattr(tiles, "time", SimpleNamespace(perf_counter=lambda: sum(calls)))
-    pj.simulate(CAMERA, UCB, horizon=round(3 / cost), runs=1, checkpoints=1)
+    pj.simulate(CAMERA, UCB, horizon=round(3 / cost), runs=1, checkpoints=1, method="step")
     assert max(calls) < 1
     assert len(calls) < 30
 
