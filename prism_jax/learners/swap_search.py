@@ -6,12 +6,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from prism_jax.core import Environment, Feedback, Learner, Noise, Problem, Sum, top_k
 from prism_jax.core.lanes import materialize, pick, row_numbers, sums_before, total
 from prism_jax.core.selection import MAX_SCORES
 from prism_jax.learners.kl_ucb import kl_upper
+
+_REFRESH = 16  # Stretches between new indices for the sets not shown, which rise only as ln t.
+_UNTRIED = np.float32(np.inf)
 
 
 class Neighbourhood(NamedTuple):
@@ -22,6 +25,7 @@ class Neighbourhood(NamedTuple):
     place: Int[Array, "arm run"]
     pulls: Int[Array, "set run"]
     wins: Sum
+    indices: Float[Array, "set run"]
 
 
 class Stretch(NamedTuple):
@@ -54,6 +58,7 @@ class SwapSearch(Learner):
       as many pulls and a mean one standard error higher. So near ties seldom change places.
     - The n - 1 sets that neighbour both leaders, or are the old one, keep their statistics.
     - It chooses anew every ``sqrt(t / sets) / 2`` rounds, and at least every `stretch` rounds.
+      The index of a set that is not shown is brought up to date at every 16th choice.
     """
 
     stretch: int = 64
@@ -75,20 +80,26 @@ class SwapSearch(Learner):
         before = sums_before(jnp.int32(leader))
         place = jnp.where(leader, before, k + row_numbers(leader) - before)
         pulls = jnp.zeros((1 + k * (n - k), *runs), jnp.int32)
-        known = Neighbourhood(place, pulls, Sum.zeros(*pulls.shape))
-        return Search(problem, known, Stretch(pulls[0], leader, pulls[0], known.wins.high[0]))
+        wins = Sum.zeros(*pulls.shape)
+        known = Neighbourhood(place, pulls, wins, jnp.full(pulls.shape, _UNTRIED))
+        return Search(problem, known, Stretch(pulls[0], leader, pulls[0], wins.high[0]))
 
     def select(self, state: Search, t: Array, noise: Noise) -> tuple[Array, Search]:
         problem, known, current = state
+        # All runs choose in the same rounds, and the rounds between touch no set's statistics.
+        length = jnp.int32(jnp.sqrt(jnp.float32(t) / (4 * len(known.pulls))))
+        length = jnp.clip(length, 1, self.stretch)
 
         def next_stretch(known: Neighbourhood, last: Stretch) -> tuple[Neighbourhood, Stretch]:
             known = _learn(problem, known, last)
-            return known, _choose(problem, known, noise)
+            indices = lax.cond(
+                t % (_REFRESH * length) == 0,
+                lambda: _index(problem, known.pulls, known.wins.high, total(known.pulls)),
+                lambda: known.indices,
+            )
+            return known._replace(indices=indices), _choose(problem, known.place, indices, noise)
 
-        # All runs choose in the same rounds, so that the others touch no set's statistics.
-        length = jnp.int32(jnp.sqrt(jnp.float32(t) / (4 * len(known.pulls))))
-        due = t % jnp.clip(length, 1, self.stretch) == 0
-        known, current = lax.cond(due, next_stretch, lambda *same: same, known, current)
+        known, current = lax.cond(t % length == 0, next_stretch, lambda *same: same, known, current)
         return current.mask, Search(problem, known, current)
 
     def update(self, state: Search, t: Array, mask: Array, feedback: Feedback) -> Search:
@@ -101,22 +112,26 @@ class SwapSearch(Learner):
         return state._replace(current=current)
 
 
-def _choose(problem: Problem, known: Neighbourhood, noise: Noise) -> Stretch:
-    """Start a stretch on the set with the largest index, or on one that is untried."""
-    mean, tosses = _as_coin(problem, known.pulls, known.wins.high)
-    rounds = jnp.float32(materialize(total(known.pulls))) + 1
-    level = jnp.log(rounds / jnp.float32(jnp.maximum(known.pulls, 1))) / tosses
-    index = jnp.where(known.pulls > 0, kl_upper(materialize(mean), materialize(level)), jnp.inf)
+def _index(problem: Problem, pulls: Array, wins: Array, all_pulls: Int[Array, "run"]) -> Array:
+    mean, tosses = _as_coin(problem, pulls, wins)
+    ratio = jnp.float32(materialize(all_pulls)) / jnp.float32(jnp.maximum(pulls, 1))
+    level = jnp.log(jnp.maximum(ratio, 1)) / tosses
+    return jnp.where(pulls > 0, kl_upper(materialize(mean), materialize(level)), _UNTRIED)
+
+
+def _choose(problem: Problem, place: Array, index: Array, noise: Noise) -> Stretch:
+    """Start a stretch on the set with the largest index."""
     chosen = pick(row_numbers(index), top_k(index, 1, noise))
     drop, add = (_entry(places, chosen) for places in _exchanges(problem))
-    mask = (known.place < problem.k) ^ (known.place == drop) ^ (known.place == add)
-    return Stretch(chosen, mask, jnp.zeros_like(chosen), jnp.zeros_like(rounds))
+    mask = (place < problem.k) ^ (place == drop) ^ (place == add)
+    return Stretch(chosen, mask, jnp.zeros_like(chosen), jnp.zeros_like(index[0]))
 
 
 def _learn(problem: Problem, known: Neighbourhood, last: Stretch) -> Neighbourhood:
     """Count a stretch, and make its set the leader if it has earned that."""
     pulls = _entry(known.pulls, last.chosen) + last.rounds
     wins = Sum(*(_entry(part, last.chosen) for part in known.wins)).add(last.wins)
+    index = _index(problem, pulls, wins.high, total(known.pulls) + last.rounds)
     challenger = _as_coin(problem, pulls, wins.high)
     leader = _as_coin(problem, known.pulls[0], known.wins.high[0])
     contest = (last.chosen > 0) & (known.pulls[0] > 0)
@@ -128,13 +143,15 @@ def _learn(problem: Problem, known: Neighbourhood, last: Stretch) -> Neighbourho
     rows, place = row_numbers(known.pulls), known.place
     shown, kept = rows == last.chosen, (drops == drop) | (adds == add)
 
-    def revised(old: Array, new: Array) -> Array:
+    def revised(old: Array, new: Array, blank: ArrayLike = 0) -> Array:
         new, old_leader = materialize(new), materialize(old[0])
-        moved = jnp.where(rows == 0, new, jnp.where(shown, old_leader, jnp.where(kept, old, 0)))
+        others = jnp.where(shown, old_leader, jnp.where(kept, old, blank))
+        moved = jnp.where(rows == 0, new, others)
         return materialize(jnp.where(moves, moved, jnp.where(shown, new, old)))
 
     place = jnp.where(moves & ((place == drop) | (place == add)), drop + add - place, place)
-    return Neighbourhood(place, *jax.tree.map(revised, (known.pulls, known.wins), (pulls, wins)))
+    pulls, wins = jax.tree.map(revised, (known.pulls, known.wins), (pulls, wins))
+    return Neighbourhood(place, pulls, wins, revised(known.indices, index, _UNTRIED))
 
 
 def _overtakes(mean: Array, tosses: Array, rival: Array, rival_tosses: Array) -> Array:

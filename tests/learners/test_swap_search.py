@@ -29,7 +29,9 @@ def start(rewards="one_winner", n=N, k=K, runs=1, seed=0, bound=1.0):
 
 def holding(state, pulls, wins):
     pulls, wins = jnp.int32(np.c_[pulls]), jnp.float32(np.c_[wins])
-    return state._replace(known=state.known._replace(pulls=pulls, wins=Sum(wins, 0 * wins)))
+    indices = jnp.where(pulls > 0, 0, state.known.indices)
+    known = state.known._replace(pulls=pulls, wins=Sum(wins, 0 * wins), indices=indices)
+    return state._replace(known=known)
 
 
 @jax.jit
@@ -61,6 +63,7 @@ def test_statistics_follow_their_sets_when_the_leader_changes(stretches):
         after = by_set(state)
         assert next(iter(after)) in (leader, shown)
         assert after == {arms: expected.get(arms, (0, 0)) for arms in after}
+        assert np.array_equal(np.isinf(state.known.indices), np.equal(state.known.pulls, 0))
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,7 @@ def test_when_a_swap_takes_the_lead(leader, swap, moves):
 )
 def test_it_shows_the_set_with_the_largest_kl_bound(rewards, most, tosses):
     rng, blank = np.random.default_rng(0), start(rewards)
-    choose = jax.jit(lambda s: SWAPS.select(s, 1, Noise.from_key(jax.random.key(0), 1))[0])
+    choose = jax.jit(lambda s: SWAPS.select(s, 16, Noise.from_key(jax.random.key(0), 1))[0])
 
     def excess(q, mean, level):
         return rel_entr(mean, q) + rel_entr(1 - mean, 1 - q) - level
@@ -93,7 +96,7 @@ def test_it_shows_the_set_with_the_largest_kl_bound(rewards, most, tosses):
     for _ in range(30):
         pulls = rng.integers(30, 3000, SETS)
         wins = np.floor(rng.uniform(0.7, 0.9, SETS) * pulls * most)
-        means, levels = wins / pulls / most, np.log((pulls.sum() + 1) / pulls) / pulls / tosses
+        means, levels = wins / pulls / most, np.log(pulls.sum() / pulls) / pulls / tosses
         bounds = [brentq(excess, one[0], 1 - 1e-12, args=one) for one in zip(means, levels)]
         state = holding(blank, pulls, wins)
         assert set(np.flatnonzero(choose(state))) == list(by_set(state))[np.argmax(bounds)]
@@ -112,7 +115,7 @@ def test_counts_stay_exact_to_the_longest_horizon():
 
 def test_the_state_grows_with_the_swaps_and_not_with_the_sets():
     state = jax.eval_shape(partial(start, n=100, k=5))
-    assert sum(leaf.size for leaf in jax.tree.leaves(state)) < 4 * 5 * 95
+    assert sum(leaf.size for leaf in jax.tree.leaves(state)) < 5 * (5 * 95)
 
 
 def test_too_many_swaps_are_refused():
