@@ -70,9 +70,7 @@ def main(public: Path | None = None) -> None:
                 read_and_fit(f"{rounds:,} choices of 5 in {n:,} (target 30 s)", path, models)
         path = Path(folder, "huge.csv.gz")
         path.write_bytes(gzip.compress(bytes(2**24)) * 129)
-        print(
-            f"Refusing a gzip file that hides its size: {seconds(partial(refuse, path)):.2f} s"
-        )
+        print(f"Refusing a gzip file that hides its size: {seconds(partial(refuse, path)):.2f} s")
 
 
 if __name__ == "__main__":
