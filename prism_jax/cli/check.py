@@ -1,18 +1,13 @@
 """`prism-jax check`: whether PRISM holds, for a model or for the people in a data file."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from prism_jax.cli import output, reading
-from prism_jax.cli.run import number
+from prism_jax.cli import options, output, reading
 
 REPORT, FIGURE = "diagnosis.txt", "diagnosis.png"
-
-
-def _count(meaning: str, *names: str) -> Any:
-    return typer.Option(*names, parser=number, metavar="N", help=meaning)
 
 
 def check(
@@ -24,8 +19,12 @@ def check(
             "-k, a file of ballots, choices or votes."
         ),
     ],
-    k: Annotated[int | None, _count("The size of a set; needed for a file.", "-k", "--k")] = None,
-    top: Annotated[int | None, _count("For ballots: only so many ranks are acceptable.")] = None,
+    k: Annotated[
+        int | None, options.count("The size of a set; needed for a file.", "-k", "--k")
+    ] = None,
+    top: Annotated[
+        int | None, options.count("For ballots: only so many ranks are acceptable.")
+    ] = None,
     outside_share: Annotated[
         float | None,
         typer.Option(
@@ -39,15 +38,14 @@ def check(
     column: reading.Columns = None,
     none: reading.Nothing = None,
     skip: reading.Skip = None,
-    resamples: Annotated[int, _count("Fresh draws of the people; 0 for none.")] = 100,
-    horizon: Annotated[int, _count("Rounds in each run, or for Theorem 3's bound.")] = 1_000_000,
-    runs: Annotated[int, _count("Simulated runs; 0 for none.")] = 32,
-    seed: reading.Seed = 0,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", help="Folder for the files. By default a new one in results/."),
-    ] = None,
-    overwrite: reading.Overwrite = False,
+    resamples: Annotated[int, options.count("Fresh draws of the people; 0 for none.")] = 100,
+    horizon: Annotated[
+        int, options.count("Rounds in each run, or for Theorem 3's bound.")
+    ] = 1_000_000,
+    runs: Annotated[int, options.count("Simulated runs; 0 for none.")] = 32,
+    seed: options.Seed = 0,
+    out: options.Folder = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Say whether PRISM holds for an environment, or for the people in a data file."""
     if k is None:
@@ -64,7 +62,7 @@ def check(
     if not Path(source).expanduser().is_file():
         raise ValueError(f"there is no file {source}; an environment takes no -k, as in mnl")
     fit = None if model is None else specs.choice_model(model)
-    data = read(source, **reading.options(column, none, skip))
+    data = read(source, **reading.keywords(column, none, skip))
     with output.claimed_folder(out, "check", overwrite, (REPORT, FIGURE)) as folder:
         diagnosis = diagnose(
             data,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from prism_jax.cli import output, reading
+from prism_jax.cli import options, output, reading
 
 
 def fit(
@@ -28,11 +28,11 @@ def fit(
     held_out: Annotated[
         float, typer.Option(metavar="SHARE", help="The users or rounds to score a second fit on.")
     ] = 0.2,
-    seed: reading.Seed = 0,
+    seed: options.Seed = 0,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A folder to save the estimates in, as CSV.")
     ] = None,
-    overwrite: reading.Overwrite = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Fit choice models to a log of choices or votes."""
     from prism_jax.cli import specs
@@ -41,7 +41,7 @@ def fit(
     from prism_jax.fit import by_name
 
     models: list[Any] = [specs.choice_model(spec) for spec in model or ()] or [by_name]
-    log = read_log(file, **reading.options(column, none, skip))
+    log = read_log(file, **reading.keywords(column, none, skip))
     names = ["fit.csv"] if len(models) == 1 else [f"fit-{i + 1}.csv" for i in range(len(models))]
     with output.claimed_folder(out, "fit", overwrite, names) if out else nullcontext() as folder:
         results = [one(log, held_out=held_out, seed=seed) for one in models]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prism_jax.cli import output
+from prism_jax.cli import options, output
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -34,7 +34,7 @@ def plot(
         Path | None,
         typer.Option("--out", "-o", help="A .png, .pdf or .svg file. By default by the result."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Draw a stored simulation or sweep, finished or not."""
     from matplotlib.figure import Figure

@@ -22,11 +22,9 @@ Nothing = Annotated[
 Skip = Annotated[
     str | None, typer.Option("--skip", help="The choice or winner whose rounds to leave out.")
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result in --out.")]
 
 
-def options(columns: list[str] | None, none: str | None, skip: str | None) -> dict[str, Any]:
+def keywords(columns: list[str] | None, none: str | None, skip: str | None) -> dict[str, Any]:
     """The keywords for `data.read`."""
     from prism_jax.data.columns import checked
 

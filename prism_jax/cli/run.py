@@ -2,27 +2,14 @@
 
 import math
 import time
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prism_jax.cli import output
+from prism_jax.cli import options, output
 
 if TYPE_CHECKING:
     import xarray as xr
-
-
-def number(text: str) -> int | float:
-    """100000, 100_000 or 1e5; the library checks that it is whole."""
-    try:
-        return int(text)
-    except ValueError:
-        return float(text)
-
-
-def _count(meaning: str) -> Any:
-    return typer.Option(parser=number, metavar="N", help=meaning)
 
 
 def run(
@@ -44,19 +31,15 @@ def run(
             "kl-ucb; or with parameters, as in ucb:alpha=1. Repeat to compare.",
         ),
     ] = None,
-    horizon: Annotated[int, _count("Rounds in each run.")] = 100_000,
-    runs: Annotated[int, _count("Runs of each learner on each instance.")] = 1_000,
-    seed: Annotated[int, _count("The same seed gives the same result.")] = 0,
+    horizon: Annotated[int, options.count("Rounds in each run.")] = 100_000,
+    runs: Annotated[int, options.count("Runs of each learner on each instance.")] = 1_000,
+    seed: options.Seed = 0,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="step, leap, or auto for the faster.")
     ] = "auto",
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", help="Folder for the files. By default a new one in results/."),
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier result in --out.")
-    ] = False,
+    out: options.Folder = None,
+    overwrite: options.Overwrite = False,
+    plugin: options.Plugins = None,
 ) -> None:
     """Simulate learners on an environment; save the result and a figure."""
     from matplotlib.figure import Figure
@@ -65,8 +48,11 @@ def run(
     from prism_jax.engine import simulate
     from prism_jax.plot import regret
     from prism_jax.plot.style import FIGURE
+    from prism_jax.studies.catalog import read_plugins
 
-    env, learners = specs.environment(environment), [specs.learner(s) for s in learner or ["ucb"]]
+    own = read_plugins(plugin or ())
+    env = specs.environment(environment, own)
+    learners = [specs.learner(spec, own) for spec in learner or ["ucb"]]
     with output.claimed_folder(out, env.name, overwrite) as folder:
         began = time.perf_counter()
         compared = learners if len(learners) > 1 else learners[0]

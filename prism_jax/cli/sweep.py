@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from prism_jax.cli import output
+from prism_jax.cli import options, output
 
 
 def sweep(
@@ -18,10 +18,7 @@ def sweep(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the cells, rounds, memory and disk, and stop.")
     ] = False,
-    plugin: Annotated[
-        list[Path] | None,
-        typer.Option(help="A Python file to run for its learners and environments. Repeatable."),
-    ] = None,
+    plugin: options.Plugins = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -29,7 +26,7 @@ def sweep(
         str | None, typer.Option(metavar="i/N", help="Compute part i of N, counting from 0.")
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="Also save a row for each run here.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the --csv file.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Run a study file's sweep, keeping every finished run. Repeat it to carry on."""
     from prism_jax import studies

@@ -31,44 +31,70 @@ def read_plugins(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Any]:
 
 
 def environment(
-    name: str, parameters: Mapping[str, Any], swept: Collection[str] = (), own: Any = None
+    name: str,
+    parameters: Mapping[str, Any],
+    swept: Collection[str] = (),
+    own: Mapping[str, Any] = {},
 ) -> Callable[..., Environment]:
     """A function of the `swept` names. A name that both the paper and a constructor use is the
     paper's setting, unless one of the constructor's own parameters is given or swept.
     """
     builders = {n: getattr(envs, n) for n in envs.__all__ if n not in _NOT_BY_NAME}
+    builders["fitted"] = _fitted
     for setting in envs.PAPER_NAMES:
         takes = inspect.signature(builders[setting]).parameters if setting in builders else ()
         given = {*parameters, *set(swept).intersection(takes)} - {"rewards", "bound"}
         if not (takes and given):
             builders[setting] = partial(envs.paper, setting)
-    return _bound("environment", name, builders, own or {}, parameters, swept)
+    return _bound("environment", name, builders, own, parameters, swept)
 
 
 def learner(
-    name: str, parameters: Mapping[str, Any], swept: Collection[str] = (), own: Any = None
+    name: str,
+    parameters: Mapping[str, Any],
+    swept: Collection[str] = (),
+    own: Mapping[str, Any] = {},
 ) -> Callable[..., Learner]:
     """A function of the `swept` names."""
     builders = {n: getattr(learners, n) for n in learners.__all__}
-    return _bound("learner", name, builders, own or {}, parameters, swept)
+    return _bound("learner", name, builders, own, parameters, swept)
+
+
+def built(thing: Any) -> Any:
+    """What `environment` or `learner` gives when nothing is swept."""
+    return thing() if callable(thing) else thing
+
+
+def find(kind: str, name: str, known: list[str]) -> str:
+    """The last of `known` that differs from `name` only in case, hyphens and underscores."""
+
+    def plain(text: str) -> str:
+        return text.lower().replace("-", "").replace("_", "")
+
+    names = {plain(one): one for one in known}
+    if plain(name) not in names:
+        raise ValueError(f"unknown {kind} {name!r}{suggestion(name, [*names.values()])}")
+    return names[plain(name)]
+
+
+def _fitted(
+    path: str, k: int, model: str | None = None, outside_share: float | None = None, **reading: Any
+) -> Environment:
+    from prism_jax import data, fit  # Only here, since optax is slow to import.
+
+    return fit.by_name(data.read(path, **reading), model, held_out=0).environment(k, outside_share)
 
 
 def _bound(
     kind: str,
     name: str,
     ours: dict[str, Any],
-    own: dict[str, Any],
+    own: Mapping[str, Any],
     parameters: Mapping[str, Any],
     swept: Collection[str],
 ) -> Any:
-    def plain(text: str) -> str:
-        return text.lower().replace("-", "").replace("_", "")
-
-    names = {plain(known): known for known in [*ours, *own]}
-    if plain(name) not in names:
-        raise ValueError(f"unknown {kind} {name!r}{suggestion(name, [*names.values()])}")
-    name = name if name in own else names[plain(name)]
-    thing = (ours | own)[name]
+    name = name if name in own else find(kind, name, [*ours, *own])
+    thing = {**ours, **own}[name]
     signature = inspect.signature(thing) if callable(thing) else inspect.Signature()
     allowed = list(signature.parameters)
     try:

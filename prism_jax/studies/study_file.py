@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from prism_jax.core import Environment
 from prism_jax.studies import catalog
 from prism_jax.studies.grid import suggestion
 from prism_jax.studies.sweeps import Study
@@ -74,8 +73,8 @@ def read_study(
         def resolve(key: str, value: Any) -> Any:
             """TOML has no None, nested model or path."""
             if key == "env" and isinstance(value, str | dict):
-                inner = environment(_Part.model_validate(_File._as_tables(value)[0]), [])
-                return inner if isinstance(inner, Environment) else inner()
+                part = _Part.model_validate(_File._as_tables(value)[0])
+                return catalog.built(environment(part, []))
             if key == "path" and isinstance(value, str):
                 return str(path.parent / Path(value).expanduser())
             return None if value in ("none", "None") else value

@@ -56,7 +56,7 @@ def test_a_folder_in_use_is_not_shared():
     ("line", "message"),
     [
         ("run", "Missing argument"),
-        ("run cameras", "unknown environment 'cameras'; choose from camera"),
+        ("run cameras", "unknown environment 'cameras'; did you mean 'camera'?"),
         ("run camera --horizn 5", "--horizon"),
         ("run camera --horizon 1e14", "not 100,000,000,000,000"),
         ("run camera --runs many", "'many'"),

@@ -66,6 +66,7 @@ def test_a_plugin_adds_only_its_own_names(capsys):
     assert main(["sweep", "s.toml"]) == 2
     assert main(["sweep", "s.toml", "--plugin", "mine.py"]) == 0
     assert "Timid(alpha=9.0)" in pj.load("results/s").learners
+    assert main("run coins:gap=0.1 -l timid --horizon 9 --runs 1 --plugin mine.py".split()) == 0
     Path("s.toml").write_text(text.replace("coins", "system"))
     assert main(["sweep", "s.toml", "--plugin", "mine.py"]) == 2
     assert "unknown environment 'system'" in capsys.readouterr().err
