@@ -9,8 +9,8 @@ from support import assert_frequency, every_set
 
 import prism_jax as pj
 from prism_jax.reports.diagnosis import diagnose
-from prism_jax.reports.diagnosis_learners import swap_traps
-from prism_jax.reports.diagnosis_observed import observed
+from prism_jax.reports.diagnosis.learning import swap_traps
+from prism_jax.reports.diagnosis.observed import observed
 
 BALLOTS, CHOICES = pj.data.sample("ballots"), pj.data.sample("choices")
 ANY_MODEL = pj.envs.mnl([1, 1, 1], 2, labels=[*"abc"])

@@ -20,9 +20,9 @@ from prism_jax.fit.caveats import outside_odds
 from prism_jax.plot import regret
 from prism_jax.plot.picks import picks
 from prism_jax.plot.style import FIGURE
-from prism_jax.reports import diagnosis_learners as learning
-from prism_jax.reports.diagnosis_observed import Observed, observed
-from prism_jax.reports.diagnosis_stability import Stability, resampled_ballots, stability
+from prism_jax.reports.diagnosis import learning
+from prism_jax.reports.diagnosis.observed import Observed, observed
+from prism_jax.reports.diagnosis.stability import Stability, resampled_ballots, stability
 from prism_jax.theory import Check, check
 from prism_jax.theory.models import Arms, in_braces
 
