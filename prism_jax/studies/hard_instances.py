@@ -54,8 +54,8 @@ def hard_instance(
     horizon: int,
     rewards: str = "independent",
     bound: float = 1.0,
-    starts: int = 4,
-    population: int = 64,
+    starts: int = 8,
+    population: int = 32,
     generations: int = 60,
     runs: int = 512,
     seed: int = 0,
@@ -69,7 +69,7 @@ def hard_instance(
         horizon: Use some thousands of times ``(bound / gap)^2``. Before the learner has had time
             to learn, the hardest instance is merely one whose gaps are wide.
         rewards: "independent", or "one_winner", whose means sum to `bound` at most.
-        starts: Searches from random points. The one whose last generation is hardest wins.
+        starts: Searches from random points. The one whose last generations are hardest wins.
         population: Instances that each search plays, once each, in each of its `generations`.
         runs: Fresh runs on the winner, and on `envs.flat_gap` with the same gap.
     """
@@ -105,9 +105,8 @@ def hard_instance(
 
     rounds = horizon * (starts * population * generations + 2 * runs)
     with workers.progress_bar(rounds, progress) as bar:
-        points = rng.normal(size=(starts, space.size))
-        points, history = _evolve(fitness, points, population, generations, rng)
-        env = space.at(points[history[:, -1].argmax()])
+        points, history = _evolve(fitness, space.starts(starts, rng), population, generations, rng)
+        env = space.at(points[history[:, 3 * generations // 4 :].mean(1).argmax()])
         rows = {"found": play(env, runs), "flat_gap": play(space.flat(), runs)}
     regret = pd.DataFrame({name: _confirmed(data, scale) for name, data in rows.items()}).T
     return HardInstance(env, learner, horizon, theory.check(env), regret, history)

@@ -36,6 +36,16 @@ class InstanceSpace:
         self._kinds = 2 * is_best.sum(1, keepdims=True) + is_best
         self.size = self.sets.size + 2 * (self.k + 1)
 
+    def starts(self, count: int, rng: np.random.Generator) -> Floats:
+        """Random points whose common shares are a Latin hypercube that reaches past 0 and 1.
+
+        Rewards vary least at the edges, and searches from the middle miss the peaks there.
+        """
+        own = rng.normal(size=(count, self.sets.size))
+        strata = rng.random((count, self.size - self.sets.size)).argsort(0)
+        shares = 1.5 * (strata + rng.random(strata.shape)) / count - 0.25
+        return np.hstack([own, (shares - 0.5) / _COMMON])
+
     def at(self, point: Floats) -> Environment:
         """The environment at a point, or the batch at ``point[instance, coordinate]``."""
         own, common = np.split(np.asarray(point, float), [self.sets.size], axis=-1)

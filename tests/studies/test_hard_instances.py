@@ -46,6 +46,12 @@ def test_any_table_that_meets_them_has_a_point(rewards):
     np.testing.assert_allclose(space.at(point).q(space.sets), q, atol=1e-12)
 
 
+def test_starts_differ_and_reach_both_edges():
+    space = InstanceSpace(6, 3, 0.1, "independent", 1.0)
+    levels = space.at(space.starts(24, np.random.default_rng(0))).q([0, 1, 2]).mean(1)
+    assert np.histogram(levels, [0, 0.1 + 1e-9, 0.4, 0.7, 0.9999, 1])[0].all()
+
+
 def test_evolution_climbs_a_noisy_hill_from_each_start():
     rng, tops = np.random.default_rng(0), np.array([[3.0, -2, 0], [-1, 1, 2]])
 
