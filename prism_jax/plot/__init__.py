@@ -2,5 +2,6 @@
 
 from prism_jax.plot.curves import regret
 from prism_jax.plot.finals import final
+from prism_jax.plot.scalings import scaling
 
-__all__ = ["final", "regret"]
+__all__ = ["final", "regret", "scaling"]

@@ -2,6 +2,7 @@
 
 from prism_jax.studies.export import tidy, to_csv
 from prism_jax.studies.loading import load
+from prism_jax.studies.scaling_fit import scaling
 from prism_jax.studies.statistics import differences, failure_rates, quantiles, summary
 from prism_jax.studies.study_file import read_study
 from prism_jax.studies.sweeps import Study, sweep
@@ -13,6 +14,7 @@ __all__ = [
     "load",
     "quantiles",
     "read_study",
+    "scaling",
     "summary",
     "sweep",
     "tidy",

@@ -1,0 +1,136 @@
+"""Final regret on log-log axes, beside the slopes of the paper's rates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from prism_jax.core import checks
+from prism_jax.plot import style
+from prism_jax.plot.finals import final
+from prism_jax.studies import samples, scaling_points
+from prism_jax.studies.samples import Floats
+from prism_jax.studies.scaling_points import SIZES, TERMS, Points, bracketed
+from prism_jax.studies.statistics import checked_level
+
+Powers = dict[str, float]
+RATES: dict[str, dict[str, Powers]] = {
+    "gap-dependent": {
+        "Theorem 3": {"n": 1, "k": 3, "1/gap": 1, "ln T": 1},
+        "Theorem 4": {"n": 1, "k": 0, "1/gap": 1, "ln T": 1},
+    },
+    "gap-free": {"Theorem 3, gap-free": {"n": 0.5, "k": 2, "T ln T": 0.5}},
+}
+_TERMS_OF = {"n": ["n"], "k": ["k"], "gap": ["1/gap"], "horizon": ["ln T", "T", "T ln T"]}
+
+
+def scaling(
+    data: xr.Dataset,
+    x: str,
+    *,
+    per: str | Iterable[str] | None = None,
+    rates: str = "gap-dependent",
+    level: float = 0.95,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw mean final regret against `x`, which is "n", "k", "gap" or "horizon".
+
+    The grey lines have the slopes of the paper's "gap-dependent" or "gap-free" `rates`. Their
+    height means nothing: they are not bounds.
+
+    Args:
+        per: Terms of `studies.scaling` to divide regret by. The gap-dependent slopes hold the gap
+            fixed, so by default it is "1/gap" if the gap moves with `x`.
+    """
+    level, data = checked_level(level), samples.checked(data)
+    x, rates = checks.option("x", x, SIZES), checks.option("rates", rates, RATES)
+    if per is None:
+        per = ["1/gap"] * (rates == "gap-dependent" and x != "gap" and _gap_moves_with(data, x))
+    per = scaling_points.names("per", per, scaling_points.known_terms(data))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        divisor = math.prod(scaling_points.term(data, name) for name in per)
+        scaled = data.final_regret / divisor
+    # Logarithmic axes have no place for a regret of 0, so the caption counts those as empty.
+    is_shown = np.isfinite(scaled) & (scaled.max("run") > 0 if "run" in data.dims else scaled > 0)
+    data = data.assign(final_regret=scaled.where(is_shown), completed=is_shown)
+    points, _ = scaling_points.usable(scaling_points.points(data, _TERMS_OF[x][:1]))
+    xs, ys = points.sizes[..., list(SIZES).index(x)], scaling_points.mean_of_runs(points.regret)
+    if len(np.unique(xs[np.isfinite(ys)])) < 2:
+        raise ValueError(f"x must vary between cells that have regret, but {x} does not")
+
+    if x in points.labels and points.labels[x].dtype.kind in "iuf":
+        ax = final(data, x, level=level, logx=True, logy=True, ax=ax)
+        caption = f"mean and {100 * level:g}% confidence interval"
+        xs, ys = points.labels[x].to_numpy(float), scaling_points.mean_of_runs(ys)
+    else:
+        ax, caption = _scatter(points, x, xs, ys, ax), "a mean for each environment"
+    _draw_slopes(ax, x, xs[np.isfinite(ys)], ys[np.isfinite(ys)], _slopes(x, RATES[rates], per))
+    ax.set_ylabel(_quotient(per), parse_math=False, usetex=False)
+    caption = f"{samples.sample_counts(data)}; {caption}"
+    style.finish(ax, title=style.title(data, with_horizon=True), caption=caption)
+    return ax
+
+
+def _gap_moves_with(data: xr.Dataset, x: str) -> bool:
+    points, _ = scaling_points.usable(scaling_points.points(data, ["1/gap"]))
+    sizes = pd.DataFrame(points.sizes.reshape(-1, len(SIZES)), columns=list(SIZES))
+    if x in points.labels:
+        sizes[x] = points.labels[x].to_numpy().repeat(points.sizes.shape[1])
+    return sizes.gap.astype(np.float32).groupby(sizes[x]).agg(frozenset).nunique() > 1
+
+
+def _scatter(points: Points, x: str, xs: Floats, ys: Floats, ax: Axes | None) -> Axes:
+    """For an x that was not swept by that name, such as each instance's own gap."""
+    labels = points.labels.reset_index(drop=True)
+    names = [name for name in labels if name in SIZES or name in scaling_points.apart(points, [])]
+    names = [name for name in names if labels[name].nunique() > 1] or ["learner"]
+    groups = labels.groupby(names, sort=False)
+    style.require_few_lines(len(groups), names)
+    ax = style.new_axes() if ax is None else ax
+    for values, rows in groups:
+        look = style.line_style(len(ax.get_lines()))
+        look.update(linestyle="none", markersize=3.5)
+        label, marker = style.describe(dict(zip(names, values))), "os^"[len(ax.get_lines()) % 3]
+        ax.plot(xs[rows.index].ravel(), ys[rows.index].ravel(), label=label, marker=marker, **look)
+    ax.set(xscale="log", yscale="log", xlabel=x)
+    return ax
+
+
+def _slopes(x: str, rates: dict[str, Powers], per: list[str]) -> dict[str, Powers]:
+    """By legend entry, the part of each rate that depends on x. Equal ones are merged."""
+    sources, divided = defaultdict(list), ["n" if name == "n - k" else name for name in per]
+    for source, powers in rates.items():
+        own = ((name, powers.get(name, 0) - divided.count(name)) for name in _TERMS_OF[x])
+        sources[tuple((name, power) for name, power in own if power)].append(source)
+    return {
+        f"{_formula(dict(powers))}: slope of {' and '.join(names)}": dict(powers)
+        for powers, names in sources.items()
+    }
+
+
+def _draw_slopes(ax: Axes, x: str, xs: Floats, ys: Floats, slopes: dict[str, Powers]) -> None:
+    """From the middle of the leftmost points. Steep ones run off the axes."""
+    low, high = ax.get_ylim()
+    along = np.geomspace(xs.min(), xs.max(), 50)
+    start = np.exp(np.log(ys[xs <= np.quantile(xs, 0.1)]).mean())
+    for (label, powers), dashes in zip(slopes.items(), [(6, 3), (1, 2)]):
+        rate = math.prod(
+            (TERMS[name]({x: along}) ** p for name, p in powers.items()), start=along**0
+        )
+        ax.plot(along, start * rate / rate[0], label=label, color="0.5", lw=1.1, dashes=dashes)
+    ax.set_ylim(min(low, ys.min() / 1.5), max(high, ys.max() * 1.5))
+
+
+def _formula(powers: Powers) -> str:
+    parts = (name if p == 1 else f"{bracketed(name)}^{p:g}" for name, p in powers.items())
+    return " ".join(parts) or "constant"
+
+
+def _quotient(per: list[str]) -> str:
+    below = [f"({name})" if name == "n - k" else name for name in per if name != "1/gap"]
+    divisor = f"({' '.join(below)})" if len(below) > 1 else "".join(below)
+    return "Final regret" + " · gap" * per.count("1/gap") + f" / {divisor}" * bool(below)
