@@ -1,0 +1,107 @@
+"""Figure 3: Algorithm 1 against the paper's two baselines, its way and ours."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from prism_jax import envs
+from prism_jax.engine import simulate
+from prism_jax.envs.paper import _STRENGTHS
+from prism_jax.learners import UCB, MNLExploreExploit, Stagewise
+from prism_jax.plot import style
+from prism_jax.reports.paper.sizes import TITLES, Size
+from prism_jax.studies import statistics
+
+LEARNERS = {
+    "Algorithm 1": UCB(),
+    "Exploration-Exploitation": MNLExploreExploit(),
+    "Stagewise Elimination": Stagewise(),
+}
+
+
+def as_published(size: Size, **options: Any) -> pd.DataFrame:
+    """Five runs and their standard deviation, with summed utilities as Random Utility's regret."""
+    curves = []
+    for name in size.figure3_on:
+        by_utility = name == "random_utility"
+        record = ["counts"] * by_utility
+        data = simulate(
+            envs.paper(name),
+            LEARNERS,
+            horizon=size.figure3.horizon,
+            runs=5,
+            record=record,
+            **options,
+        )
+        if by_utility:
+            data["regret"] = utility_regret(data)
+        curves.append(_curves(data, "Summed utilities lost" if by_utility else "Regret", "sd"))
+    return pd.concat(curves, ignore_index=True)
+
+
+def with_many_runs(size: Size, **options: Any) -> pd.DataFrame:
+    """The regret of section 3 everywhere, with a confidence interval for its mean."""
+    effort = size.figure3._asdict()
+    results = (
+        simulate(envs.paper(name), LEARNERS, **effort, **options) for name in size.figure3_on
+    )
+    return pd.concat([_curves(data, "Regret", "ci") for data in results], ignore_index=True)
+
+
+def utility_regret(data: xr.Dataset) -> xr.DataArray:
+    """Appendix E.2's surrogate: the best set's summed mean utilities less the shown sets'."""
+    shown = data.counts @ xr.DataArray(_STRENGTHS, dims="arm")
+    return data.t * _STRENGTHS[: data.attrs["k"]].sum() - shown
+
+
+def _curves(data: xr.Dataset, measure: str, band: str) -> pd.DataFrame:
+    curves = []
+    for learner in LEARNERS:
+        part = data.sel(learner=learner)
+        draws = part.regret.transpose("run", "t").values
+        mean, deviation = draws.mean(0), draws.std(0, ddof=1)
+        interval = statistics.confidence_interval(draws, 0.95)
+        low, high = interval if band == "ci" else (mean - deviation, mean + deviation)
+        columns = {
+            "environment": data.attrs["environment"],
+            "learner": learner,
+            "measure": measure,
+            "runs": len(draws),
+            "t": data.t.values,
+            "mean": mean,
+            "median": np.median(draws, axis=0),
+            "band": "95% confidence interval" if band == "ci" else "standard deviation",
+            "low": low,
+            "high": high,
+            "ends_on_best": float(part.ends_on_best.mean()),
+        }
+        curves.append(pd.DataFrame(columns))
+    return pd.concat(curves)
+
+
+def draw(table: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(9.5, 6.6), layout="constrained")
+    for place, (name, panel) in enumerate(table.groupby("environment", sort=False), 1):
+        ax, first = figure.add_subplot(2, 2, place), panel.iloc[0]
+        for number, (learner, curve) in enumerate(panel.groupby("learner", sort=False)):
+            look = style.line_style(number)
+            ax.plot(
+                curve.t, curve["mean"], label=f"{learner}: {curve['mean'].iloc[-1]:,.0f}", **look
+            )
+            ax.fill_between(curve.t, curve.low, curve.high, color=look["color"], alpha=0.2, lw=0)
+        ax.set(xlabel="Round", ylabel=first.measure, xlim=(0, panel.t.max()), ylim=(0, None))
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+        ax.yaxis.set_major_formatter("{x:,.6g}")
+        style.finish(ax, title=TITLES[name], caption=f"{first.runs:,} runs; mean and {first.band}")
+    return figure
+
+
+def say(table: pd.DataFrame) -> str:
+    last = table[table.t == table.t.max()]
+    means = last.pivot_table("mean", "environment", "learner", sort=False).rename(TITLES)
+    rows = means.rename_axis(index=None, columns=None).to_string(float_format="{:,.0f}".format)
+    return f"Figure 3, mean regret of {last.runs.max():,} runs at T = {last.t.max():,}:\n{rows}"
