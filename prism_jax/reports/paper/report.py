@@ -55,12 +55,13 @@ class Paper:
     def load(cls, folder: str | Path) -> "Paper":
         """The parts that were saved in `folder`, to look at or draw again."""
         folder = Path(folder).expanduser()
-        about = json.loads((folder / _ABOUT).read_text(encoding="utf-8"))
+        about = json.loads((folder / _ABOUT).read_bytes())
         if not isinstance(about, dict) or about.get("format_version") != FORMAT_VERSION:
             raise ValueError(
                 f"{folder / _ABOUT} is not in format {FORMAT_VERSION}; run paper again"
             )
-        return cls(about, {name: pd.read_csv(folder / f"{name}.csv") for name in about["parts"]})
+        saved = (name for name in PARTS if name in about.get("parts", ()))
+        return cls(about, {name: pd.read_csv(folder / f"{name}.csv") for name in saved})
 
     def figure(self, name: str) -> Figure:
         """Draw one part."""
