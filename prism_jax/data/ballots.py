@@ -32,7 +32,7 @@ class Ballots:
         """
         voters = (self.counts if counts is None else counts).astype(float)
         # Unsigned 0 - 1 wraps round, which puts unacceptable items last.
-        places = np.ascontiguousarray(self.ranks.T) - 1
+        places = np.ascontiguousarray(self.ranks.T, np.min_scalar_type(self.ranks.max())) - 1
         unacceptable = np.iinfo(places.dtype).max
         picks = np.zeros((*voters.shape[:-1], *sets.shape))
         step = max(1, 2**20 // (sets.shape[1] * len(self.ranks)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,14 @@ class ChoiceLog:
     rewards: str
     has_users: bool
     has_no_choice: bool
+    columns: str = ""  # In words, which column was read as what.
 
-    @property
+    @cached_property
     def rounds(self) -> NDArray[np.float64]:
         """How often each set was offered."""
         return self.copies @ self.unit_rounds
 
-    @property
+    @cached_property
     def wins(self) -> NDArray[np.float64]:
         """How often each entry was chosen."""
         return self.copies @ self.unit_wins
@@ -96,11 +97,11 @@ def from_rounds(
     starts = np.flatnonzero(np.diff(rounds, prepend=-1, append=-1))
     kept, sizes = rounds[starts[:-1]], np.diff(starts)
 
-    set_of, examples = _distinct(items, starts)
+    set_of, examples = _distinct(items, starts, sizes)
     offered = csr_array((np.ones(len(items)), items, starts))[examples]
     entries = np.arange(len(items)) + np.repeat(offered.indptr[set_of] - starts[:-1], sizes)
     if users is None:
-        unit, examples = _distinct(3 * items + 2 * rewards, starts)
+        unit, examples = _distinct((2 * rewards).astype(np.int8), starts, set_of)
         copies, weight = np.bincount(unit, counts[kept]).astype(np.int64), np.zeros(len(unit))
         weight[examples] = 1
     else:
@@ -122,12 +123,22 @@ def from_rounds(
     )
 
 
-def _distinct(values: NDArray[Any], starts: NDArray[np.int64]) -> tuple[Any, Any]:
+def _distinct(values: NDArray[Any], starts: NDArray[np.int64], kinds: Any) -> tuple[Any, Any]:
     """A number for each distinct run ``values[starts[i] : starts[i + 1]]``, and one i with it.
 
-    The numbers follow the content, so that the order of a file's rows changes nothing.
+    Runs differ if their `kinds` do, and those of one kind are equally long. The numbers follow the
+    content, so that the order of a file's rows changes nothing.
     """
-    packed = values.astype(">i4").tobytes()
-    runs = [packed[begin:end] for begin, end in pairwise((4 * starts).tolist())]
-    numbers = pd.factorize(np.array(runs, object), sort=True)[0]
-    return numbers, np.unique(numbers, return_index=True)[1]
+    sizes, base = np.diff(starts), int(values.max()) + 1
+    numbers, count = np.empty(len(sizes), np.int64), 0
+    for size, runs in pd.Series(sizes).groupby(sizes).indices.items():
+        code, firsts = kinds[runs].astype(np.int64), starts[runs]
+        for slot in range(size):  # Values are digits; renumber before the code would overflow.
+            if code.max() >= 2**62 // base:
+                code = np.unique(code, return_inverse=True)[1]
+            code = code * base + values[firsts + slot]
+        codes, found = np.unique(code, return_inverse=True)
+        numbers[runs], count = count + found, count + len(codes)
+    examples = np.empty(count, np.int64)
+    examples[numbers] = np.arange(len(numbers))
+    return numbers, examples

@@ -1,19 +1,22 @@
 """One entry for every kind of preference data."""
 
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from prism_jax.data import choices, preflib, table, votes
+from prism_jax.data import choices, preflib, sources, votes
 from prism_jax.data.ballots import Ballots
 from prism_jax.data.columns import checked, tidy
 from prism_jax.data.files import FilePath, as_path, extension
 from prism_jax.data.log import ChoiceLog
+from prism_jax.data.table import key
 
 Source: TypeAlias = FilePath | pd.DataFrame
 _READERS = {
     "long": choices.long,
     "wide": choices.wide,
+    "listed": choices.listed,
     "votes": votes.rows,
     "vote counts": votes.counts,
 }
@@ -29,23 +32,23 @@ def read_log(source: Source, *, none: Any = None, skip: Any = None, **columns: A
         none: The choice, item or winner that means "no choice", such as 0, "" or "both bad".
         skip: The choice or winner whose rounds are to be left out, such as a code for unknown.
         columns: Each role's column, where its name is not a usual one. The roles give the layout:
-            `case`, `item`, `choice` (long); `choice`, `offered` (wide); `first`, `second`, `winner`
-            (votes); `first`, `second`, `first_wins`, `second_wins`, `ties`, `both_bad` (vote
-            counts). `user` and `count` are optional.
+            `case`, `item`, `choice` (long); `choice`, `offered` (wide); `choice`, `shown` (listed);
+            `first`, `second`, `winner` (votes); `first`, `second`, `first_wins`, `second_wins`,
+            `ties`, `both_bad` (vote counts). `user` and `count` are optional.
     """
     named = checked(columns)
     none, skip = (None if word is None else tidy(word) for word in (none, skip))
-    if none is not None and none == skip:
+    if none is not None and skip is not None and key(none) == key(skip):
         raise ValueError(f"none and skip must differ, but both are {none!r}")
     if isinstance(source, pd.DataFrame):
-        cells = table.from_frame(source, named)
+        table = sources.from_frame(source, named)
     elif extension(path := as_path(source)) in preflib.EXTENSIONS:
         raise ValueError(f"{path} holds ballots, not choices; use check, or envs.ballots in Python")
-    elif extension(path) == ".json":
-        cells = table.from_frame(votes.json_frame(path), named, str(path))
+    elif extension(path) in (".json", ".jsonl"):
+        table = sources.from_frame(votes.json_frame(path), named, str(path))
     else:
-        cells = table.from_file(path, named)
-    return _READERS[cells.layout](cells, none, skip)
+        table = sources.from_file(path, named)
+    return replace(_READERS[table.header.layout](table, none, skip), columns=str(table.header))
 
 
 def read(source: Source | Ballots | ChoiceLog, **options: Any) -> Ballots | ChoiceLog:

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prism_jax.data.columns import plain
-from prism_jax.data.files import opened
+from prism_jax.data.files import extension, opened
 from prism_jax.data.log import ChoiceLog, from_rounds
-from prism_jax.data.table import Table
+from prism_jax.data.table import Table, key
 
 _OUTCOMES = "first_wins", "second_wins", "ties", "both_bad"
 _SIDES = "first left a modela", "second right b modelb"
@@ -21,36 +21,33 @@ _DRAWS |= dict.fromkeys(["bothbad", "tiebothbad", "neither"], 3)
 
 def rows(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     """A row for each vote. The winner is an item's name, a side, a tie or "both bad"."""
-    winners, (first, second) = table.text("winner"), map(table.text, ("first", "second"))
-    codes, words = pd.factorize(winners)
+    codes, words = table.distinct("winner", may_be_empty="" in (none, skip))
+    (labels, pairs), codes = table.items("first", "second"), codes[:, 0]
     sides = {word: side for side in (0, 1) for word in _SIDES[side].split()}
-    sides |= {plain(table.names["first"][0]): 0, plain(table.names["second"][0]): 1}
-    draws = {plain(word): 4 + i for i, word in enumerate((none, skip)) if word is not None} | _DRAWS
-    draw = np.array([draws.get(plain(word), -1) for word in words])[codes]
+    sides |= {plain(name): side for side, name in enumerate(table.header.names("first", "second"))}
+    own = {key(word): 4 + i for i, word in enumerate((none, skip)) if word is not None}
+    draw = np.array([_DRAWS.get(plain(word), own.get(key(word), -1)) for word in words])[codes]
     side = np.array([sides.get(plain(word), -1) for word in words])[codes]
     by_side = np.where(side >= 0, side, draw)
-    said, *names = (_folded(column, table.is_file) for column in (winners, first, second))
-    by_name = np.select([said == names[0], said == names[1]], [0, 1], draw)
+    spelt = str.casefold if table.is_file else str
+    items = {spelt(label): item for item, label in enumerate(labels)}
+    said = np.array([items.get(spelt(word), -1) for word in words])[codes]
+    by_name = np.select(list(said == pairs.T), [0, 1], draw)
     if (by_side >= 0).all() and (by_name >= 0).all():
         table.refuse(
             by_side != by_name,
-            lambda row: f"the winner {winners[row]!r} is also an item's name; rename the item",
+            lambda row: f"the winner {words[codes[row]]!r} is also an item's name; rename the item",
         )
     outcome = min(by_side, by_name, key=lambda reading: (reading < 0).sum())
     table.refuse(
         outcome < 0,
         lambda row: (
-            f"the winner {winners[row]!r:.60} must be 'tie', 'both bad', or else "
+            f"the winner {words[codes[row]]!r:.60} must be 'tie', 'both bad', or else "
             "'left' or 'right' in every row, or the winner's name in every row; "
             "or pass it as skip= to leave such votes out"
         ),
     )
     return _log(table, np.arange(len(outcome)), outcome, table.counts(), none, skip)
-
-
-def _folded(column: NDArray[np.object_], ignores_case: bool) -> NDArray[np.object_]:
-    codes, words = pd.factorize(column)
-    return np.array([word.casefold() if ignores_case else word for word in words], object)[codes]
 
 
 def counts(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
@@ -88,14 +85,22 @@ def _log(
     return from_rounds(labels, shown, votes, None if users is None else users[row])
 
 
+def _parsed(text: str, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{place} is not JSON: {error}") from None
+
+
 def json_frame(path: Path) -> pd.DataFrame:
     """A list of records; or `models`, pairs `X` of positions in it from 0, and their counts `Y`."""
     with opened(path) as file:
         text = file.read()
-    try:
-        content: Any = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not JSON: {error}") from None
+    if extension(path) == ".jsonl":
+        lines = enumerate(text.split("\n"), 1)
+        content: Any = [_parsed(line, f"{path}, line {i},") for i, line in lines if line.strip()]
+    else:
+        content = _parsed(text, str(path))
     if isinstance(content, list) and all(isinstance(record, dict) for record in content):
         return pd.DataFrame(content, dtype=object)
     parts = {key.lower(): part for key, part in content.items()} if type(content) is dict else {}

@@ -14,6 +14,9 @@ import prism_jax as pj
 
 LONG = "case,item,choice\n1,NA,1\n1,null,0\n2,NA,0\n2,1.0,0\n3,null,1\n3,NA,0\n3,=$x$,0\n"
 WIDE = "choice,NA,null,1.0,=$x$\nNA,1,1,0,0\nNone,1,0,1,0\nnull,1,1,0,1\n"
+ITEMS = {"offered": ["NA", "null", "1.0", "=$x$"]}
+LISTED = "choice,one,two,three\nNA,null,NA,\nNone,NA,,1.0\nnull,=$x$,NA,null\n"
+SHOWN = {"shown": ["one", "two", "three"]}
 CHOICES = {
     ("NA", "null"): (1, {"NA": 1}),
     ("1.0", "NA"): (1, {}),
@@ -67,7 +70,16 @@ def head(text, change):
     return f"{change(header)}\n{rest}"
 
 
-@pytest.mark.parametrize(("text", "expected"), [(LONG, CHOICES), (WIDE, CHOICES), (VOTES, TALLY)])
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        (LONG, {}, CHOICES),
+        (WIDE, ITEMS, CHOICES),
+        ("choice,x,y\nx,1,1\n2,1,1\n", {}, {("x", "y"): (2, {"x": 1, "y": 1})}),
+        (LISTED, SHOWN, CHOICES),
+        (VOTES, {}, TALLY),
+    ],
+)
 @pytest.mark.parametrize(
     "saved",
     [
@@ -85,22 +97,30 @@ def head(text, change):
         lambda text: "".join(f"{i or ''},{line}" for i, line in enumerate(text.splitlines(True))),
     ],
 )
-def test_files_as_people_save_them(read, text, expected, saved):
-    assert content(read(saved(text))) == content(read(saved(text), "x.tsv.gz")) == expected
+def test_files_as_people_save_them(read, text, options, expected, saved):
+    for name in "x.csv", "x.tsv.gz":
+        assert content(read(saved(text), name, **options)) == expected
 
 
 def test_no_choice_has_many_spellings(read):
     expected = {("a", "b"): (2, {"b": 1})}
     logs = [
-        read("choice,a,b\n2.0,TRUE,yes\n0,1,1\n9,0,0", none=0, skip=9),
-        read("choice,a,leave,b\nB,1,1,1\n2,1,1,1", none="Leave"),
+        read("choice,a,b\n2.0,TRUE,yes\n0,1,1\n9,0,0", none=0, skip=9, offered=[*"ab"]),
+        read("choice,a,leave,b\nB,1,1,1\n2,1,1,1", none="Leave", offered=["a", "leave", "b"]),
         read("y,id,b,a\n2,7,1,1\n,8,1,1", choice="Y", offered=["a", "b"], none=""),
         read(
             "case,alt,chosen\n1,a,0\n1,b,1\n1,-,0\n2,a,0\n2,b,0\n2,-,1\n3,c,?", none="-", skip="?"
         ),
         pj.data.read(
-            pd.DataFrame({"choice": [2, np.nan], "a": [True, True], "b": [1, 1]}), none=""
+            pd.DataFrame({"choice": [2, np.nan], "a": [True, True], "b": [1, 1]}),
+            none="",
+            offered=[*"ab"],
         ),
+        read("choice,x,y,z\nB,a,b,0\n0.0,0,b,a\n?,,,", shown=[*"xyz"], none=0, skip="?"),
+        read("case,item,choice\n1,a,0\n1,b,1\n2,a,0\n2,b,0\n2,,1", none=""),
+        read("case,item,choice\n1,a,0\n1,b,1\n2,a,0\n2,b,0\n2,-1.0,1", none=-1),
+        read("left,right,winner\na,b,b\na,b,\na,b,-", none="", skip="-"),
+        read("left,right,winner\na,b,b\na,b,0.0\na,b,", none=0, skip=""),
         read(
             "left,right,winner\na,b,right\na,b,Tie (bothbad)\na,b,tie", none="both_bad", skip="tie"
         ),
@@ -109,8 +129,35 @@ def test_no_choice_has_many_spellings(read):
 
 
 def test_an_item_may_be_named_none(read):
-    for text in "choice,None,b\nNone,1,1", "case,item,choice\n1,None,1\n1,b,0":
-        assert content(read(text)) == {("None", "b"): (1, {"None": 1})}
+    for log in (
+        read("choice,None,b\nNone,1,1", offered=["None", "b"]),
+        read("choice,x,y\nnone,None,b", shown=[*"xy"]),
+        read("case,item,choice\n1,None,1\n1,b,0"),
+    ):
+        assert content(log) == {("None", "b"): (1, {"None": 1})}
+
+
+def test_a_log_says_which_columns_it_read(read):
+    log = read(",left,right,winner,Worker,prompt\n0,a,b,tie,7,hi\n1,a,b,tie,7,ho")
+    assert log.copies.tolist() == [1]
+    assert log.columns == (
+        "Columns: first = left; second = right; winner = winner; user = Worker. Not used: prompt."
+    )
+
+
+def test_many_batches_and_long_sets(read):
+    rng = np.random.default_rng(0)
+    offered = np.ones((120, 70), int)  # As digits, 70 items are far past 64 bits.
+    offered[np.arange(120), rng.integers(1, 70, 120)] = 0
+    frame = pd.DataFrame(offered).add_prefix("i")
+    text = frame.assign(choice="i0").to_csv(index=False)
+    log = read(text, offered=frame.columns)
+    sets, counts = np.unique(offered, axis=0, return_counts=True)
+    assert dict(zip(map(tuple, log.offered.toarray()), log.rounds)) == dict(
+        zip(map(tuple, sets), counts)
+    )
+    with pytest.raises(ValueError, match="line 123: column 'choice' has 'x'"):
+        read(text + "\n" + "1," * 70 + "x", offered=frame.columns)
 
 
 def test_accents_and_spaces_have_one_spelling(read):
@@ -120,7 +167,7 @@ def test_accents_and_spaces_have_one_spelling(read):
 
 
 def test_items_named_by_numbers_are_not_positions(read):
-    assert content(read("choice,2,1\n1,1,1")) == {("1", "2"): (1, {"1": 1})}
+    assert content(read("choice,2,1\n1,1,1", offered=[2, 1])) == {("1", "2"): (1, {"1": 1})}
 
 
 def test_votes_in_every_layout(read):
@@ -131,6 +178,8 @@ def test_votes_in_every_layout(read):
         read(json.dumps([dict(zip(header, row)) for row in rows]), "x.json"),
         read("a,b,wins_a,wins_b,ties,both_bad\nx,y,2,0,0,0\ny,x,1,0,1,0\nx,z,0,0,0,1\nq,x,0,0,0,0"),
         read("model_a,model_b,winner,count\nx,y,X,2\nx,y,y,1\nx,y,Draw,1\nx,z,neither,1"),
+        read("\n".join(json.dumps(dict(zip(header, row))) for row in rows), "x.jsonl"),
+        read("a,b,a_wins,b_wins,draw,neither\nx,y,2,1,1,0\nx,z,0,0,0,1"),
         read(VOTES.replace(",left\n", ",Model_A\n")),
     ]
     assert [content(log) for log in logs] == [TALLY] * len(logs)
@@ -158,6 +207,16 @@ def test_winners_are_all_names_or_all_sides(read):
         (LONG + "4,None,1\n4,NA,1", {"none": "None"}, "line 9: case '4' chose both"),
         ("case,item,choice,count\n1,a,1,2\n1,b,0,3", {}, "line 3: case '1' has two counts"),
         ("case,item,choice,Item\n1,a,1,b", {}, "line 1: both 'item' .column 2. and 'Item'"),
+        ("choice,a,b,urban\n1,1,1,1\n2,1,1,0", {}, "'urban' is never chosen.*offered="),
+        ("choice,a,b\n1,1,1", {"offered": ["a", "choice"], "choice": "choice"}, "named twice"),
+        (LONG, {"user": ["case", "item"]}, "user must name a column"),
+        ("left,right,winner,N\nx,y,x,30", {}, "line 1: column 'N' may count the votes"),
+        (VOTES + "x,y,1", {"skip": -1}, "line 7: the winner '1' must be"),
+        (LISTED + "1.0,NA,null,", SHOWN, "line 5: '1.0' is chosen but not shown"),
+        (LISTED + "2,NA,null,", SHOWN, "line 5: column 'choice' has '2'"),
+        (LISTED + "NA,NA,NA,", SHOWN, "line 5: an item is shown twice"),
+        (LISTED + "none,,,", SHOWN, "line 5: no item is shown"),
+        (LISTED, {}, "line 2: column 'one' has 'null'.*shown="),
         ("choice,a,a\n1,1,1", {}, "distinct names"),
         ("choice,a,b\n0,1,1", {}, "line 2: column 'choice' has '0'.*none=.*skip="),
         ("choice,a,b\n2,1,0", {}, "line 2: 'b' is chosen but not offered"),
