@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from prism_jax.core import checks
 from prism_jax.data import ChoiceLog
+from prism_jax.data.columns import listed
 
 
 def notes(log: ChoiceLog) -> Iterator[str]:
@@ -28,8 +29,8 @@ def notes(log: ChoiceLog) -> Iterator[str]:
         )
 
 
-def outside_odds(log: ChoiceLog, outside_share: float | None) -> float | None:
-    """No-choices for each choice, if `log` lacks them."""
+def checked_share(log: ChoiceLog, outside_share: float | None) -> float | None:
+    """`outside_share`, which just those logs need that have no no-choice outcome."""
     if log.has_no_choice or log.rewards == "independent":
         if outside_share is not None:
             raise ValueError("outside_share is only for logs in which every round has one choice")
@@ -46,7 +47,7 @@ def outside_odds(log: ChoiceLog, outside_share: float | None) -> float | None:
             f"the log never offers {_listed(log, apart)} together with the other items, "
             "so it cannot rank them; use one part at a time"
         )
-    return share / (1 - share)
+    return share
 
 
 def _apart(log: ChoiceLog, connection: str) -> Any:
@@ -63,5 +64,4 @@ def _apart(log: ChoiceLog, connection: str) -> Any:
 
 
 def _listed(log: ChoiceLog, mask: Any) -> str:
-    names = [log.labels[item] for item in np.flatnonzero(mask)]
-    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+    return listed([log.labels[item] for item in np.flatnonzero(mask)])

@@ -80,12 +80,12 @@ class ContextDependentFit(Fit):
     def _columns(self) -> dict[str, Floats]:
         return {"utility": self.utilities}
 
-    def _environment(self, k: int, odds: float | None, **common: Any) -> Environment:
+    def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
         model = envs.context_dependent(self.utilities, self.effects, k, **common)
-        if odds is None:
+        if share is None:
             return model
         # Such a log shows how a set's choices split but not how many there are: the MNL says that.
-        plain = self.plain._environment(k, odds, **common)
+        plain = self.plain._environment(k, share, **common)
 
         def q(sets: Any) -> Floats:
             split = model.q(sets)

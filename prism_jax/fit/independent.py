@@ -30,7 +30,7 @@ class IndependentFit(Fit):
     def _columns(self) -> dict[str, Floats]:
         return {"mean": self.means}
 
-    def _environment(self, k: int, odds: float | None, **common: Any) -> Environment:
+    def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
         return envs.independent(self.means * common["bound"], k, **common)
 
 

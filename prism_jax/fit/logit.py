@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from prism_jax.data import ChoiceLog
 from prism_jax.fit.optimize import Floats
@@ -34,11 +36,10 @@ class Tally(NamedTuple):
         return self.wins @ logits - self.rounds @ jnp.log(self.mass(jnp.exp(logits)))
 
 
-def outside_weight(log: ChoiceLog, weights: Floats, odds: float | None) -> float:
-    """The weight w0 at which no-choices would number `odds` times the logged choices.
-
-    A choice from a set of weight W stands for w0 / W visits that ended with none.
-    """
-    if odds is None:
+def outside_weight(log: ChoiceLog, weights: Floats, share: float | None) -> float:
+    """The weight w0 at which w0 / (w0 + a set's weight) averages `share` over the logged rounds."""
+    if share is None:
         return 1.0
-    return float(odds / np.average(1 / (log.offered @ weights), weights=log.rounds))
+    mass, often = np.log(log.offered @ weights), log.rounds / log.rounds.sum()
+    low, high = logit(share) + np.array([mass.min() - 1, mass.max() + 1])
+    return float(np.exp(brentq(lambda x: often @ expit(x - mass) - share, low, high)))

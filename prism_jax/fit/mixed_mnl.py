@@ -138,8 +138,8 @@ class MixedMNLFit(Fit):
         names = (f"group {g} ({share:.1%})" for g, share in enumerate(self.shares))
         return dict(zip(names, self.utilities))
 
-    def _environment(self, k: int, odds: float | None, **common: Any) -> Environment:
-        weights = [w / outside_weight(self.log, w, odds) for w in np.exp(self.utilities)]
+    def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
+        weights = [w / outside_weight(self.log, w, share) for w in np.exp(self.utilities)]
         return envs.mixed_mnl(weights, self.shares, k, **common)
 
 

@@ -44,9 +44,9 @@ class MNLFit(Fit):
     def _columns(self) -> dict[str, Floats]:
         return {"utility": self.utilities}
 
-    def _environment(self, k: int, odds: float | None, **common: Any) -> Environment:
+    def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
         weights = np.exp(self.utilities)
-        return envs.mnl(weights, k, outside_weight(self.log, weights, odds), **common)
+        return envs.mnl(weights, k, outside_weight(self.log, weights, share), **common)
 
 
 def mnl(log: Any, *, penalty: float = PENALTY, held_out: float = 0.2, seed: int = 0) -> MNLFit:

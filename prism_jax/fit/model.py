@@ -48,8 +48,8 @@ class Fit(ABC):
         """The estimates for each item."""
 
     @abstractmethod
-    def _environment(self, k: int, odds: float | None, **common: Any) -> Environment:
-        """`odds` of no choice are given if the log has none."""
+    def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
+        """The outside `share` is given if the log has no no-choice outcome."""
 
     def environment(
         self, k: int, outside_share: float | None = None, *, bound: float = 1.0
@@ -59,19 +59,19 @@ class Fit(ABC):
         If every logged round ends in a choice, every set is worth 1. Then `outside_share` must say
         what share of visits like the logged ones would end with no choice.
         """
-        odds = caveats.outside_odds(self.log, outside_share)
-        return self._environment(k, odds, bound=checks.bound(bound), labels=self.log.labels)
+        share = caveats.checked_share(self.log, outside_share)
+        return self._environment(k, share, bound=checks.bound(bound), labels=self.log.labels)
 
     def resampled(
         self, k: int, outside_share: float | None, count: int, rng: np.random.Generator
     ) -> Iterator[Environment]:
         """`environment`, refitted to `count` fresh draws of the users or else the rounds."""
-        odds, copies = caveats.outside_odds(self.log, outside_share), self.log.copies
+        share, copies = caveats.checked_share(self.log, outside_share), self.log.copies
         for _ in range(count):
             log = replace(self.log, copies=rng.multinomial(copies.sum(), copies / copies.sum()))
             with enable_x64():
                 refit = self._estimate(log, self.penalty, near=self)
-            yield refit._environment(k, odds, bound=1.0, labels=log.labels)
+            yield refit._environment(k, share, bound=1.0, labels=log.labels)
 
     def table(self) -> pd.DataFrame:
         """Each item's counts and estimates, in the order of the arms."""
@@ -87,6 +87,7 @@ class Fit(ABC):
         held_out = "" if math.isnan(self.held_out) else f", {self.held_out:.4f} held out"
         lines = [
             f"{self.name} fitted to {self.log!r}",
+            self.log.columns,
             f"log-likelihood {self.log_likelihood:,.3f}; a round: {per_round:.4f}{held_out}",
         ]
         if self.steps:
@@ -96,7 +97,7 @@ class Fit(ABC):
         table = table.sort_values(table.columns[2], ascending=False, kind="stable")
         formats = {"chosen": "{:.12g}".format}
         text = table.to_string(max_rows=20, formatters=formats, float_format="{:.4f}".format)
-        return "\n".join([*lines, text, *self.notes])
+        return "\n".join(filter(None, [*lines, text, *self.notes]))
 
 
 def fit(

@@ -15,9 +15,7 @@ Floats = NDArray[np.float64]
 Likelihood = Callable[[Array, Any], Array]
 
 TOLERANCE, MAX_STEPS = 1e-4, 5_000
-PENALTY = (
-    1e-4  # Keeps estimates finite, and costs the log-likelihood about 0.001 for each that is not.
-)
+PENALTY = 1e-4  # Keeps estimates finite, at about 0.001 of log-likelihood for each that is not.
 
 
 class Optimum(NamedTuple):

@@ -61,9 +61,10 @@ def test_mnl_recovers_its_model_in_float64_and_leaks_nothing():
         fit.environment(2, 0.3)
 
 
-def test_the_outside_share_restores_the_missing_rounds():
+def test_the_logged_rounds_lose_the_outside_share():
     log = exact_log(plain, keeps_no_choice=False)
-    fit, share = pj.fit.mnl(log), 1 - log.rounds.sum() / 20e6
+    values = np.concatenate([plain(k).q(every_set(5, k)).sum(1) for k in (2, 3)])
+    fit, share = pj.fit.mnl(log), np.average(1 - values, weights=values)
     assert_same_means(fit.environment(3, share), plain(3))
     assert abs(fit.utilities.mean()) < 1e-12
     with pytest.raises(ValueError, match=r"every set is worth 1.*outside_share"):
@@ -155,6 +156,9 @@ def test_items_without_a_finite_maximum_are_explained():
 
     fit = pj.fit.mnl(votes(("a", "b", 3, 1), ("b", "c", 2, 0), ("c", "d", 1, 1)))
     assert "both ways" in fit.notes[0]
+    # One hopeless pair must not take up the whole outside share.
+    env = fit.environment(2, 0.5)
+    assert [4, 2, 2] @ env.q([[0, 1], [1, 2], [2, 3]]).sum(1) / 8 == pytest.approx(0.5)
 
 
 def test_items_that_never_meet_are_not_ranked():

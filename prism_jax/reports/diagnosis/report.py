@@ -16,7 +16,7 @@ from prism_jax.core import Environment, checks, subsets
 from prism_jax.data import Ballots, ChoiceLog, read
 from prism_jax.envs.table import Table
 from prism_jax.fit import Fit, by_name, context_dependent, mixed_mnl
-from prism_jax.fit.caveats import outside_odds
+from prism_jax.fit.caveats import checked_share
 from prism_jax.plot import regret
 from prism_jax.plot.picks import picks
 from prism_jax.plot.style import FIGURE
@@ -191,7 +191,7 @@ def _modelled(
     log: ChoiceLog, k: int, model: Any, outside_share: float | None, seed: int
 ) -> tuple[Fit, Observed]:
     """The model asked for; or the simplest, unless the logged sets refute it."""
-    outside_odds(log, outside_share)  # Refuse before fitting.
+    checked_share(log, outside_share)  # Refuse before fitting.
     fit = (model if callable(model) else partial(by_name, model=model))(log, seed=seed)
     seen = observed(log, fit.environment(k, outside_share))
     is_small = math.comb(len(log.labels), k) * k <= _LARGEST_TABLE
