@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,6 +53,12 @@ def test_the_intervals_are_exact_and_the_counts_are_shown():
         assert (row.low, row.high) == pytest.approx(interval)
     assert "450 of 1,000 times in {a, b}" in repr(seen)
     assert "300 of 1,000 times in {a, c}" in repr(seen)
+
+
+def test_a_thin_log_names_no_leader():
+    text = repr(observed(pairs({"ab": (1, 0, 0), "ac": (0, 0, 1)}), ANY_MODEL))
+    assert "No set of 2 was offered 10 times" in text
+    assert "leader" not in text
 
 
 def test_noise_is_seldom_called_a_failure():
@@ -115,7 +123,33 @@ def test_a_refuted_mnl_is_not_the_default_and_is_labelled():
     assert "logged sets refute it" in repr(forced)
     unseen = diagnose(CHOICES, 4, resamples=0, runs=0)
     assert "(0 of 5; 0 rounds): cannot tell" in repr(unseen)
+    assert unseen.fit.name == "Mixed MNL"  # Sets of another size refute the MNL.
+    assert "best set was offered in 0 of the logged rounds" in repr(unseen)
     assert len(unseen.figure(Figure()).axes) == 1
+
+
+def test_a_verdict_that_needs_a_models_values_says_so():
+    counts = [("a", "b", 500, 500), ("a", "c", 300, 700), ("b", "c", 950, 50)]
+    log = pd.DataFrame(counts, columns=["a", "b", "a_wins", "b_wins"])
+    diagnosis = diagnose(log, 2, model="mnl", outside_share=0.3, resamples=0, runs=0)
+    assert "PRISM fails, given the model's values" in repr(diagnosis)
+    assert "offered in 1,000 of the logged rounds" in repr(diagnosis)
+    assert "no user column" in repr(diagnosis)
+    assert "model's values" in diagnosis.figure(Figure()).axes[0].get_title("left")
+
+
+def test_a_large_set_with_long_names_stays_legible():
+    names = tuple(f"A very long name that differs only at its very end, {i}" for i in range(41))
+    ranks = np.zeros((41, 41), np.int64)  # Signed, as a user would make them.
+    ranks[np.arange(41), np.arange(41)] = 1
+    diagnosis = diagnose(pj.data.Ballots(names, ranks, np.arange(1, 42)), 40, runs=0, resamples=5)
+    assert diagnosis.check.value == pytest.approx(860 / 861)
+    assert "PRISM holds in 100%" in repr(diagnosis)
+    figure = diagnosis.figure(Figure())
+    figure.draw_without_rendering()
+    labels = figure.axes[0].get_yticklabels()
+    assert len({label.get_text() for label in labels}) == len(labels) == 15
+    assert all(a.get_window_extent().y0 > b.get_window_extent().y1 for a, b in pairwise(labels))
 
 
 def test_full_rankings_ask_for_top():

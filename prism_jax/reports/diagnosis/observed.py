@@ -15,6 +15,7 @@ from prism_jax.data import ChoiceLog
 from prism_jax.theory.models import in_braces
 
 LEVEL = 0.95
+_FEWEST_ROUNDS = 10  # With fewer, the leader is mere luck.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +41,10 @@ class Observed:
     def contenders(self) -> Any:
         """The rows of the sets that may be the best."""
         return np.flatnonzero(self.values[2] >= self.values[0].max(initial=0) * (1 - 1e-12))
+
+    @property
+    def is_thin(self) -> bool:
+        return self.verdict == "cannot tell" and self.rounds.max(initial=0) < _FEWEST_ROUNDS
 
     @property
     def is_complete(self) -> bool:
@@ -96,21 +101,26 @@ class Observed:
     def _lines(self) -> Iterator[str]:
         env, among = self.env, " among them" * (self.verdict == "fails" and not self.is_complete)
         verdict = "cannot tell whether PRISM holds"
+        among += ", given the model's values" * self.uses_model
         yield (
             f"In the logged sets of {env.k} ({len(self.sets):,} of "
             f"{subsets.in_words(math.comb(env.n, env.k))}; {self.rounds.sum():,.0f} rounds): "
             + (verdict if self.verdict == "cannot tell" else f"PRISM {self.verdict}{among}")
         )
-        if not len(self.sets):
+        if self.is_thin:
+            yield f"No set of {env.k} was offered {_FEWEST_ROUNDS} times or more."
             return
         rivals, value = len(self.contenders) - 1, self.values[:, self.leader]
         yield f"leader     {self._set(self.leader)}" + (
             f"; {rivals:,} other{'s' * (rivals > 1)} may be better" * (rivals > 0)
         )
-        yield "value      " + (f"{value[1]:.4f}" if self.uses_model else _interval(value))
+        yield "value      " + (
+            f"{value[1]:.4f} in the model" if self.uses_model else _interval(value)
+        )
         yield from self._worst_drop()
         if self.uses_model:
-            yield "Sets' values rest on the model and the outside share; only splits are observed."
+            yield "Only splits are observed: the model and the outside share give sets' values, and"
+            yield "so the leader. The intervals take those values as exact."
         yield f"Intervals hold together at {LEVEL:.0%} if who came did not affect the set offered."
 
     def _worst_drop(self) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from prism_jax.envs.table import Table
 from prism_jax.fit import Fit, by_name, context_dependent, mixed_mnl
 from prism_jax.fit.caveats import checked_share
 from prism_jax.plot import regret
-from prism_jax.plot.picks import picks
+from prism_jax.plot.picks import MOST_ROWS, picks
 from prism_jax.plot.style import FIGURE
 from prism_jax.reports.diagnosis import learning
 from prism_jax.reports.diagnosis.observed import Observed, observed
@@ -27,13 +26,14 @@ from prism_jax.theory import Check, check
 from prism_jax.theory.models import Arms, in_braces
 
 _FEWEST_PEOPLE = 10  # Resamples of fewer are too alike to show any doubt.
-_LARGEST_TABLE = 2**22  # Richer models are tabulated, once for each resample.
+_LARGEST_TABLE = 10**6  # Richer models are tabulated, once for each resample.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
     """For ballots, `check` is exact. For a log only `observed` is evidence, and the rest describes
-    the model `fit`. `swap_traps` are the swap-optimal sets that are not best.
+    the model `fit`, which the logged sets may show `is_refuted`. `swap_traps` are the swap-optimal
+    sets that are not best.
     """
 
     data: Ballots | ChoiceLog
@@ -43,6 +43,7 @@ class Diagnosis:
     simulation: xr.Dataset | None
     fit: Fit | None
     observed: Observed | None
+    is_refuted: bool
 
     @property
     def env(self) -> Environment:
@@ -60,9 +61,9 @@ class Diagnosis:
         rates, data = self._rates(), self.simulation
         panels = max(1, (rates is not None) + (data is not None))
         figure = plt.figure() if figure is None else figure
-        figure.set(
-            layout_engine="constrained", size_inches=np.multiply(FIGURE["figsize"], [panels, 1])
-        )
+        width, height = FIGURE["figsize"]
+        height = max(height, 1.5 + 0.45 * min(self.env.k, MOST_ROWS))
+        figure.set(layout_engine="constrained", size_inches=(panels * width, height))
         axes = figure.subplots(1, panels, squeeze=False)[0]
         if rates is not None:
             picks(*rates, ax=axes[0])
@@ -72,10 +73,11 @@ class Diagnosis:
         return figure
 
     def _rates(self) -> tuple[Any, ...] | None:
-        """The arguments of `picks`: from the logged sets if there are any, or else from a table."""
+        """The arguments of `picks`: from the logged sets if they say enough, or else a table."""
         env, seen = self.env, self.observed
-        if seen is not None and len(seen.sets):
-            title = f"Logged sets: {'PRISM ' * (seen.verdict != 'cannot tell')}{seen.verdict}"
+        if seen is not None and not seen.is_thin:
+            given = "Logged splits, model's values" if seen.uses_model else "Logged sets"
+            title = f"{given}: {'PRISM ' * (seen.verdict != 'cannot tell')}{seen.verdict}"
             return seen.sets, seen.q, seen.leader, env.labels, title
         best = np.array([self.check.best_set])
         if isinstance(env, Table):
@@ -90,20 +92,30 @@ class Diagnosis:
     def __repr__(self) -> str:
         return "\n\n".join(self._sections())
 
+    def _about_model(self, fit: Fit) -> Iterator[str]:
+        built_in = "" if isinstance(self.env, Table) else ", which satisfies PRISM by construction"
+        yield f"All that follows comes from a fitted model ({fit.name}){built_in}."
+        if not fit.converged:
+            yield "The fit did not converge."
+        if self.is_refuted:
+            yield "The logged sets refute it, so trust them first, or try another model (--model)."
+        best, log = list(self.check.best_set), fit.log
+        is_best = (log.offered[:, best].sum(1) == len(best)) & (log.sizes == len(best))
+        offered = log.items().offered.iloc[best]
+        yield (
+            f"Its best set was offered in {log.rounds @ is_best:,.0f} of the logged rounds, and "
+            f"that set's rarest item, {offered.idxmin()}, in {offered.min():,}."
+        )
+        yield from fit.notes
+
     def _sections(self) -> Iterator[str]:
         env = self.env
-        if self.fit is None or self.observed is None:
+        if self.fit is None:
             yield repr(self.data)
         else:
-            yield f"{self.data!r}\nAn item's position in a set is not modelled."
+            yield "\n".join(_about_log(self.fit.log))
             yield repr(self.observed)
-            built_in = "" if isinstance(env, Table) else ", which satisfies PRISM by construction"
-            heading = f"All that follows comes from a fitted model ({self.fit.name}){built_in}."
-            failed = ["The fit did not converge."] * (not self.fit.converged)
-            failed += [
-                "The logged sets refute it, so trust them first."
-            ] * self.observed.refutes_model
-            yield "\n".join([heading, *failed, *self.fit.notes])
+            yield "\n".join(self._about_model(self.fit))
         yield repr(self.check)
         if np.isinf(env.gap):
             hint = " If voters rank everything, say with top (--top) how many ranks are acceptable."
@@ -163,12 +175,12 @@ def diagnose(
     if isinstance(data, Ballots):
         if model is not None or outside_share is not None:
             raise ValueError("model and outside_share are for choice logs and votes, not ballots")
-        data, fit, seen = data.top(top), None, None
+        data, fit, seen, is_refuted = data.top(top), None, None, False
         env, again = envs.ballots(data, k), resampled_ballots(data, k, resamples, rng)
     else:
         if top is not None:
             raise ValueError("top is for ballots, not choice logs or votes")
-        fit, seen = _modelled(data, k, model, outside_share, seed)
+        fit, seen, is_refuted = _modelled(data, k, model, outside_share, seed)
         env, again = seen.env, fit.resampled(k, outside_share, resamples, rng)
     verdict, can_learn = check(env), np.isfinite(env.gap)
     resamples *= not _has_few_people(data)
@@ -180,7 +192,15 @@ def diagnose(
         simulation=learning.simulated(env, horizon, runs, seed) if runs and can_learn else None,
         fit=fit,
         observed=seen,
+        is_refuted=is_refuted,
     )
+
+
+def _about_log(log: ChoiceLog) -> Iterator[str]:
+    yield from filter(None, [repr(log), log.columns])
+    if not log.has_users:
+        yield "With no user column, each round counts as another person."
+    yield "An item's position in a set is not modelled."
 
 
 def _has_few_people(data: Ballots | ChoiceLog) -> bool:
@@ -189,14 +209,26 @@ def _has_few_people(data: Ballots | ChoiceLog) -> bool:
 
 def _modelled(
     log: ChoiceLog, k: int, model: Any, outside_share: float | None, seed: int
-) -> tuple[Fit, Observed]:
+) -> tuple[Fit, Observed, bool]:
     """The model asked for; or the simplest, unless the logged sets refute it."""
     checked_share(log, outside_share)  # Refuse before fitting.
-    fit = (model if callable(model) else partial(by_name, model=model))(log, seed=seed)
-    seen = observed(log, fit.environment(k, outside_share))
-    is_small = math.comb(len(log.labels), k) * k <= _LARGEST_TABLE
-    if model is None and log.rewards == "one_winner" and is_small and seen.refutes_model:
-        richer = mixed_mnl(log, seed=seed), context_dependent(log, penalty=1, seed=seed)
-        fit = max(fit, *richer, key=lambda one: one.held_out)
+    usual = int(np.bincount(log.sizes, log.rounds).argmax())
+
+    def is_small(size: int) -> bool:
+        return math.comb(len(log.labels), size) * size <= _LARGEST_TABLE
+
+    def tested(fit: Fit) -> tuple[Fit, Observed, bool]:
+        """On the sets of k and, as those may be few, on the sets of the commonest size."""
         seen = observed(log, fit.environment(k, outside_share))
-    return fit, seen
+        is_refuted = seen.refutes_model
+        if not is_refuted and usual != k and (is_small(usual) or not isinstance(seen.env, Table)):
+            is_refuted = observed(log, fit.environment(usual, outside_share)).refutes_model
+        return fit, seen, is_refuted
+
+    if callable(model):
+        return tested(model(log, seed=seed))
+    fit, seen, is_refuted = tested(by_name(log, model, seed=seed))
+    if model is None and log.rewards == "one_winner" and is_small(k) and is_refuted:
+        richer = mixed_mnl(log, seed=seed), context_dependent(log, penalty=1, seed=seed)
+        return tested(max(fit, *richer, key=lambda one: one.held_out))
+    return fit, seen, is_refuted

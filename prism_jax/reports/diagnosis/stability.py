@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from prism_jax.core import Environment, subsets
 from prism_jax.data import Ballots
-from prism_jax.envs.table import from_means
+from prism_jax.envs.table import Table, from_means
 from prism_jax.theory import Check, check
 
 
@@ -20,6 +20,7 @@ class Stability:
     stays_best: Any
     gap: Any
     violation: Any
+    can_fail: bool  # An MNL cannot, so its share of resamples would mean nothing.
 
     def __repr__(self) -> str:
         def spread(values: Any) -> str:
@@ -31,7 +32,7 @@ class Stability:
             f"best set   the same in {self.stays_best.mean():.0%}",
             f"gap        {spread(self.gap)}",
         ]
-        if self.violation.any():
+        if self.can_fail:
             holds = (self.violation == 0).mean()
             lines.append(f"violation  {spread(self.violation)}; PRISM holds in {holds:.0%}")
         return "\n  ".join(lines)
@@ -42,7 +43,8 @@ def stability(verdict: Check, resamples: Iterable[Environment], count: int) -> S
         (env.q(verdict.best_set).sum() >= env.value * (1 - 1e-12), env.gap, check(env).violation)
         for env in tqdm(resamples, "resampling", count, leave=False, disable=None, delay=2)
     ]
-    return Stability(*map(np.array, zip(*rows)))
+    stays_best, gap, violation = map(np.array, zip(*rows))
+    return Stability(stays_best, gap, violation, can_fail=isinstance(verdict.env, Table))
 
 
 def resampled_ballots(
