@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from prism_jax import data, envs, fit, learners, plot, reports, studies, testing, theory
     from prism_jax.core import IndexLearner, Learner, Recorder, static, top_k
-    from prism_jax.engine import rollout, simulate
+    from prism_jax.engine.rollout import rollout
+    from prism_jax.engine.simulate import simulate
     from prism_jax.studies import load, summary, sweep
 
 __version__ = "0.1.0"

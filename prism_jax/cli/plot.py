@@ -65,7 +65,7 @@ def _selected(data: "xr.Dataset", choice: str) -> "xr.Dataset":
 
     name, _, text = choice.partition("=")
     values = data[checks.option("--select's name", name, cell_labels(data))]
-    is_kept = values.values.astype(str) == text
+    is_kept = values.values.astype(str) == ("None" if text == "none" else text)
     with suppress(ValueError):  # 1e5 is 100000.
         is_kept |= values.values == float(text)
     (kept,) = is_kept.nonzero()

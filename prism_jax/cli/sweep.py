@@ -50,11 +50,13 @@ def sweep(
 
 
 def _shard(text: str) -> tuple[int, int]:
+    from prism_jax.studies.sweeps import checked_shard
+
     try:
         number, count = map(int, text.split("/"))
     except ValueError:
         raise ValueError(f"--shard must be i/N, such as 0/8, not {text!r}") from None
-    return number, count
+    return checked_shard((number, count))
 
 
 def _client(address: str) -> Any:

@@ -2,7 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -26,6 +28,10 @@ class Inspection(NamedTuple):
     reading: dict[str, Any]
 
 
+Traces = dict[Hashable, Inspection]
+_traces: ContextVar[Traces] = ContextVar("traces")
+
+
 def inspect(tile: Tile) -> Inspection:
     """Trace the tile's start and one round, raising whatever they raise.
 
@@ -37,8 +43,20 @@ def inspect(tile: Tile) -> Inspection:
     tile = tile._replace(instance=lanes, run=lanes, row=lanes, variant=variant)
     leaves, structure = jax.tree.flatten(tile)
     shapes = tuple(jax.ShapeDtypeStruct(np.shape(x), x.dtype) for x in leaves)
-    trace = _cached if is_ours(structure) else _inspect
-    return trace(structure, shapes, jax.config.read("jax_enable_x64"))
+    form, traces = (structure, shapes, jax.config.read("jax_enable_x64")), _traces.get({})
+    if form not in traces:
+        traces[form] = (_cached if is_ours(structure) else _inspect)(*form)
+    return traces[form]
+
+
+@contextmanager
+def reusing(traces: Traces) -> Iterator[None]:
+    """Trace each form of tile once, keeping it in `traces`, which should last for one call."""
+    token = _traces.set(traces)
+    try:
+        yield
+    finally:
+        _traces.reset(token)
 
 
 def is_ours(structure: Any) -> bool:

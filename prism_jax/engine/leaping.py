@@ -13,7 +13,7 @@ from prism_jax.core.x64 import enable_x64
 from prism_jax.engine import calls, cpu_kernel, dataset, platforms
 from prism_jax.engine.inspection import inspect, size_of
 from prism_jax.engine.leaps import LeapingTile, State
-from prism_jax.engine.task import Lanes, Progress, Task, Tick, pack, unpack
+from prism_jax.engine.task import Lanes, Progress, RunFault, Task, Tick, pack, unpack
 
 
 class Leaping:
@@ -82,8 +82,8 @@ class Leaping:
 
     def _require_k_arms(self, pulls: NDArray[Any], done: NDArray[Any], runs: NDArray[Any]) -> None:
         if (short := pulls.astype(np.int64).sum(0) != self._task.env.k * done).any():
-            run = runs[short.argmax()]
-            raise ValueError(f"learner {self._task.name} had a NaN index in run {run}")
+            lane = short.argmax()
+            raise RunFault(f"learner {self._task.name} had a NaN index in run {runs[lane]}", lane)
 
 
 def _widened(leaf: Any) -> NDArray[Any]:

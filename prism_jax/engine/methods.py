@@ -8,6 +8,7 @@ import numpy as np
 from prism_jax.core import BINARY, Environment, IndexLearner, Learner, Recorder, checks
 from prism_jax.engine import adapter
 from prism_jax.engine.dataset import Layout
+from prism_jax.engine.inspection import Traces, reusing
 from prism_jax.engine.leaping import Leaping
 from prism_jax.engine.platforms import Settings
 from prism_jax.engine.recorders import Counts
@@ -97,6 +98,7 @@ def _vouches(owner: Any, base: type, promise: str, *subjects: str) -> bool:
     return False
 
 
-def plan(task: Task, count: int, settings: Settings) -> Plan:
-    """A plan for `count` runs on each device."""
-    return _PLANS[task.method](task, count, settings)
+def plan(task: Task, count: int, settings: Settings, traces: Traces | None = None) -> Plan:
+    """A plan for `count` runs on each device. Plans that share `traces` trace each form once."""
+    with reusing({} if traces is None else traces):
+        return _PLANS[task.method](task, count, settings)

@@ -22,6 +22,11 @@ class Settings(NamedTuple):
     threaded: bool
     compiler_options: tuple[tuple[str, str | int | bool], ...]
 
+    def width_for(self, count: int) -> int:
+        """Each width compiles, so there are only four in each doubling."""
+        step = max(2 ** (count - 1).bit_length() // 8, self.min_runs)
+        return min(count + -count % step, self.max_runs)
+
     def for_runs_of(self, size: int) -> "Settings":
         """These settings for runs that need `size` bytes each."""
         fits = 2 ** max(self.tile_bytes // size, 1).bit_length() // 2

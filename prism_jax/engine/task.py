@@ -76,6 +76,14 @@ class Progress(NamedTuple):
         return not self.state.size
 
 
+class RunFault(ValueError):
+    """A learner broke its contract in the run of this `lane`."""
+
+    def __init__(self, message: str, lane: Any = 0) -> None:
+        super().__init__(message)
+        self.lane = int(lane)
+
+
 def pack(state: Any, lanes: int) -> NDArray[np.uint8]:
     """The first `lanes` runs of a pytree of ``[..., run]`` arrays and scalars, as bytes."""
     parts = (x[..., :lanes] if x.ndim else x for x in map(_plain, jax.tree.leaves(state)))

@@ -20,7 +20,7 @@ from prism_jax.engine.arguments import narrowed, narrowed_shapes
 from prism_jax.engine.inspection import inspect, size_of
 from prism_jax.engine.platforms import Settings
 from prism_jax.engine.rounds import State, Tile, holds_nan
-from prism_jax.engine.task import Lanes, Progress, Task, Tick, pack, unpack
+from prism_jax.engine.task import Lanes, Progress, RunFault, Task, Tick, pack, unpack
 
 _IN_FLIGHT = 4  # Calls whose readings may wait on the device.
 
@@ -36,7 +36,7 @@ class Stepping:
         self.fingerprint, run_bytes, reading = inspect(narrowed_shapes(tile))
         self.layout = dataset.layout(reading, len(task.stops), task.env.n)
         settings = settings.for_runs_of(run_bytes)
-        self.width = min(max(2 ** (count - 1).bit_length(), settings.min_runs), settings.max_runs)
+        self.width = settings.width_for(count)
         reading_bytes = self.width * size_of(reading)
         self._readings = calls.readings(reading_bytes)
         self.bytes = self.width * run_bytes + 2 * _IN_FLIGHT * self._readings * reading_bytes
@@ -86,8 +86,10 @@ class Stepping:
         if reached < len(stops):
             return Progress(arrays, done * count, pack(state, count))
         if (has_nan := np.asarray(has_nan)).any():
-            run = lanes.run[has_nan.argmax()]
-            raise ValueError(f"learner {self._task.name} ended run {run} with NaN in its state")
+            name, lane = self._task.name, has_nan.argmax()
+            raise RunFault(
+                f"learner {name} ended run {lanes.run[lane]} with NaN in its state", lane
+            )
         return calls.finished(arrays, state, done * count)
 
     def _require_k_arms(self, shown: NDArray[np.int32], lanes: Lanes) -> None:
@@ -95,9 +97,10 @@ class Stepping:
         if (shown != k).any():
             lane = (shown != k).argmax()
             hint = "; top_k shows none when a score is NaN" if shown[lane] == 0 else ""
-            raise ValueError(
+            raise RunFault(
                 f"learner {self._task.name} showed {shown[lane]} arms instead of k = {k} "
-                f"in run {lanes.run[lane]}{hint}"
+                f"in run {lanes.run[lane]}{hint}",
+                lane,
             )
 
     def _next_targets(self, done: int, stops: NDArray[np.int64]) -> tuple[NDArray[np.int32], int]:

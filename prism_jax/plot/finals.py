@@ -25,29 +25,29 @@ def final(
     Each combination of the other dimensions gets a line. Empty cells leave a break in theirs.
     """
     by_instance = x == "instance" and "instance" in getattr(data, "dims", ())
-    table = summary(data.rename(instance="member") if by_instance else data, level).reset_index()
-    table = table.rename(columns={"member": "instance"})
-    names = list(table.columns[: table.columns.get_loc("final_regret")])
-    checks.option("x", x, dict.fromkeys([*names, *{"instance"} & set(data.dims)]))
+    estimates = summary(data.rename(instance="the instance") if by_instance else data, level)
+    labels = estimates.index.to_frame(index=False).rename(columns={"the instance": "instance"})
+    checks.option("x", x, dict.fromkeys([*labels, *{"instance"} & set(data.dims)]))
     # In a list of cells, a name may move in step with x.
-    others = [n for n in names if n != x and table.groupby(x)[n].nunique().max() > 1]
-    others = others or ["learner"] * (x != "learner" and table.learner.nunique() == 1)
-    lines = list(table.groupby(others, sort=False)) if others else [((), table)]
+    others = [n for n in labels if n != x and labels.groupby(x)[n].nunique().max() > 1]
+    others = others or ["learner"] * (x != "learner" and labels.learner.nunique() == 1)
+    lines = list(labels.groupby(others, sort=False)) if others else [((), labels)]
     style.require_few_lines(len(lines), others)
-    is_number = table[x].dtype.kind in "iuf"
-    if logx and not (is_number and table[x].min() > 0):
-        raise ValueError(f"logx needs positive numbers, but {x} has {table[x].min()!r}")
+    is_number = labels[x].dtype.kind in "iuf"
+    if logx and not (is_number and labels[x].min() > 0):
+        raise ValueError(f"logx needs positive numbers, but {x} has {labels[x].min()!r}")
 
     ax = style.new_axes() if ax is None else ax
-    ticks = pd.Index(table[x].unique())
-    for i, (values, rows) in enumerate(lines):
+    ticks = pd.Index(labels[x].unique())
+    for i, (values, line) in enumerate(lines):
         look = style.line_style(len(ax.get_lines()))
         if is_number:
-            rows = rows.sort_values(x)
-            place = rows[x]
+            line = line.sort_values(x)
+            place = line[x]
         else:
-            place = ticks.get_indexer(rows[x]) + 0.5 * (i - (len(lines) - 1) / 2) / len(lines)
+            place = ticks.get_indexer(line[x]) + 0.5 * (i - (len(lines) - 1) / 2) / len(lines)
             look["linestyle"] = "none"
+        rows = estimates.iloc[line.index]
         label = style.describe(dict(zip(others, values))) or "final regret"
         ax.plot(place, rows.final_regret, label=label, marker="o", markersize=3.5, **look)
         low = rows.low.clip(lower=0) if rows.final_regret.min() >= 0 else rows.low
@@ -64,7 +64,7 @@ def final(
     elif logx and len(ticks) <= 8 and ticks.max() < 1e4:
         ax.set_xticks(ticks, [f"{tick:.3g}" if tick % 1 else f"{tick:.0f}" for tick in ticks])
         ax.xaxis.set_minor_locator(NullLocator())
-    elif not logx and table[x].dtype.kind != "f":
+    elif not logx and labels[x].dtype.kind != "f":
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if not logy:
         style.start_at_zero(ax)

@@ -24,8 +24,7 @@ def read_plugins(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Any]:
             raise ValueError(f"there is no plugin file at {path}")
         for name, thing in runpy.run_path(os.fspath(path), run_name=_PLUGIN).items():
             is_own = callable(thing) and getattr(thing, "__module__", None) == _PLUGIN
-            is_learner = inspect.isclass(thing) and issubclass(thing, Learner)
-            if is_own or is_learner or isinstance(thing, Environment | Learner | partial):
+            if is_own or _is_learner(thing) or isinstance(thing, Environment | partial):
                 found[name] = thing
     return found
 
@@ -46,6 +45,7 @@ def environment(
         given = {*parameters, *set(swept).intersection(takes)} - {"rewards", "bound"}
         if not (takes and given):
             builders[setting] = partial(envs.paper, setting)
+    own = {key: thing for key, thing in own.items() if not _is_learner(thing)}
     return _bound("environment", name, builders, own, parameters, swept)
 
 
@@ -57,6 +57,9 @@ def learner(
 ) -> Callable[..., Learner]:
     """A function of the `swept` names."""
     builders = {n: getattr(learners, n) for n in learners.__all__}
+    # A function may be of either kind, so it hides none of ours.
+    ours = {_plain(key) for key in builders}
+    own = {key: x for key, x in own.items() if _is_learner(x) or _plain(key) not in ours}
     return _bound("learner", name, builders, own, parameters, swept)
 
 
@@ -67,14 +70,18 @@ def built(thing: Any) -> Any:
 
 def find(kind: str, name: str, known: list[str]) -> str:
     """The last of `known` that differs from `name` only in case, hyphens and underscores."""
-
-    def plain(text: str) -> str:
-        return text.lower().replace("-", "").replace("_", "")
-
-    names = {plain(one): one for one in known}
-    if plain(name) not in names:
+    names = {_plain(one): one for one in known}
+    if _plain(name) not in names:
         raise ValueError(f"unknown {kind} {name!r}{suggestion(name, [*names.values()])}")
-    return names[plain(name)]
+    return names[_plain(name)]
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+def _is_learner(thing: Any) -> bool:
+    return issubclass(thing if isinstance(thing, type) else type(thing), Learner)
 
 
 def _fitted(
@@ -103,7 +110,10 @@ def _bound(
     except TypeError as error:
         unknown = [key for key in [*parameters, *swept] if key not in allowed]
         hint = next(
-            filter(None, (suggestion(key, allowed, otherwise=False) for key in unknown)), ""
+            filter(
+                None, (suggestion(key, [*allowed, "label"], otherwise=False) for key in unknown)
+            ),
+            "",
         )
         raise TypeError(
             f"{name} takes {', '.join(allowed) or 'no parameters'}: {error}{hint}"

@@ -12,7 +12,7 @@ import numpy as np
 
 from prism_jax.core import Environment, Learner, checks
 from prism_jax.engine import arguments, dataset, methods, platforms
-from prism_jax.engine.inspection import content, form_of
+from prism_jax.engine.inspection import CALLS_PYTHON, Traces, content, form_of
 from prism_jax.engine.task import Task
 from prism_jax.studies.grid import Axis, Point
 
@@ -38,6 +38,7 @@ class Cell:
 
     key: str
     fingerprint: str
+    description: str
     model: Model
     task: Task
     layout: dataset.Layout
@@ -56,6 +57,7 @@ class Survey:
         self._dims, self._shared, self._task = dims, shared, task
         self._by_key: dict[str, Cell] = {}
         self._plans: dict[Hashable, tuple[str, dataset.Layout, int]] = {}
+        self._traces: Traces = {}
         self._kept = 0
         envs = [x["environment"] for x in dims.get("environment", Axis([shared], {})).points]
         taken = {"environment"}.union(*(maker.takes for maker in envs))
@@ -88,7 +90,7 @@ class Survey:
                 if env is None:
                     env = point["environment"](point)
                     self.models[outer] = self._remember(env, partial(point["environment"], point))
-                self.cells[place] = self._cell(env, self.models[outer], point)
+                self.cells[place] = self._cell(env, self.models[outer], point, place)
             except checks.Impossible as reason:
                 self.impossible[place] = str(reason)
             except (ValueError, TypeError) as error:
@@ -99,7 +101,7 @@ class Survey:
 
     def _remember(self, env: Environment, make: Callable[[], Environment]) -> Model:
         model = arguments.environment(env)
-        digest, size = _digest(model), sum(np.asarray(x).nbytes for x in jax.tree.leaves(model))
+        digest, size = digest_of(model), sum(np.asarray(x).nbytes for x in jax.tree.leaves(model))
         self._kept += size
         return Model(
             partial(_rebuilt, make, digest) if self._kept > _KEPT_BYTES else lambda: model,
@@ -111,7 +113,7 @@ class Survey:
             dataset.constants(env),
         )
 
-    def _cell(self, env: Environment, model: Model, point: Point) -> Cell:
+    def _cell(self, env: Environment, model: Model, point: Point, place: Place) -> Cell:
         learner = point["learner"](point)
         suits_rewards = isinstance(learner, Learner) and env.rewards in learner.accepts
         if suits_rewards and (reason := learner.objection(env)):
@@ -120,17 +122,32 @@ class Survey:
         task = task._replace(name=point["learner"].name)
         form = model.form, form_of((learner, task.recorders)), task.method, len(task.stops)
         if form not in self._plans:
-            plan = methods.plan(task, 1, platforms.CPU)
+            plan = methods.plan(task, 1, platforms.CPU, self._traces)
             self._plans[form] = plan.fingerprint, plan.layout, plan.bytes
         fingerprint, layout, size = self._plans[form]
         identity = fingerprint, model.digest, task.method, task.seed, list(layout)
-        key = _digest((learner, task.recorders, task.stops), repr(identity))
+        key = digest_of((learner, task.recorders, task.stops), repr(identity))
         without_env: Any = None
-        cell = Cell(key, fingerprint, model, task._replace(env=without_env), layout, size)
+        cell = Cell(
+            key,
+            fingerprint,
+            self.describe(place),
+            model,
+            task._replace(env=without_env),
+            layout,
+            size,
+        )
         return self._by_key.setdefault(key, cell)
 
 
-def _digest(tree: Any, prefix: str = "") -> str:
+def require_unchanged(fingerprint: str, plan: methods.Plan, task: Task, remedy: str) -> None:
+    """Refuse to play anything but the computation that a key was made for."""
+    if plan.fingerprint != fingerprint and not fingerprint.endswith(CALLS_PYTHON):
+        raise ValueError(f"learner {task.name} no longer computes what was checked: {remedy}")
+
+
+def digest_of(tree: Any, prefix: str = "") -> str:
+    """A hash of a pytree's numbers."""
     digest = hashlib.sha256(prefix.encode())
     for leaf in jax.tree.leaves(tree):
         digest.update(content(leaf))
@@ -139,7 +156,7 @@ def _digest(tree: Any, prefix: str = "") -> str:
 
 def _rebuilt(make: Callable[[], Environment], digest: str) -> Environment:
     model = arguments.environment(make())
-    if _digest(model) != digest:
+    if digest_of(model) != digest:
         raise ValueError(
             "env made two different environments from the same values; give it a fixed seed"
         )

@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from prism_jax.engine import platforms
-from prism_jax.engine.task import Lanes, Progress
+from prism_jax.engine.task import Lanes, Progress, RunFault
 from prism_jax.studies import ledger
 from prism_jax.studies.bundles import Bundle, Work
 
@@ -42,7 +42,7 @@ def run_all(client: Any, tiles: Iterator[Work], book: ledger.Ledger, bar: tqdm) 
 
     try:
         while True:
-            room = 2 * sum(client.nthreads().values()) + _BACKLOG - len(running)
+            room = 2 * _threads(client) + _BACKLOG - len(running)
             for bundle, batch in itertools.islice(batches, max(room, 0)):
                 submit(bundle, batch)
             if not running:
@@ -50,11 +50,14 @@ def run_all(client: Any, tiles: Iterator[Work], book: ledger.Ledger, bar: tqdm) 
             for future in arrivals.next_batch():
                 (bundle, batch), (device, reached) = running.pop(future), future.result()
                 for i, (progress, (work, before)) in enumerate(zip(reached, batch)):
+                    if isinstance(progress, RunFault):
+                        raise work.explain(progress)
                     bar.update(progress.played - (before.played if before else 0))
                     book.accept(work, progress, device)
                     batch[i] = work, progress
-                if left := [job for job in batch if job[1] is None or not job[1].finished]:
-                    submit(bundle, left)
+                for work, progress in batch:  # Any left were slow, so they go out one by one.
+                    if progress is None or not progress.finished:
+                        submit(bundle, [(work, progress)])
     finally:
         client.cancel(list(running))
 
@@ -64,10 +67,16 @@ def _batches(
 ) -> Iterator[tuple[Any, Batch]]:
     for bundle, works in itertools.groupby(tiles, lambda work: work.bundle):
         remote = client.submit(_same, bundle, pure=False)  # Unlike scattered data, never lost.
-        size = min(max(_TASK_ROUNDS // (bundle.plan.width * bundle.task.horizon), 1), _TASK_TILES)
+        share = bundle.count // max(2 * _threads(client), 1)  # So that every thread gets some.
+        runs = min(_TASK_ROUNDS // bundle.task.horizon, share)
+        size = min(max(runs // bundle.plan.width, 1), _TASK_TILES)
         while batch := [(work, book.resume(work)) for work in itertools.islice(works, size)]:
             bar.update(sum(progress.played for _, progress in batch if progress))
             yield remote, batch
+
+
+def _threads(client: Any) -> int:
+    return sum(client.nthreads().values())
 
 
 class _Opaque:
@@ -85,7 +94,7 @@ def _own_settings() -> platforms.Settings:
     return platforms.settings_for(platforms.current_device())
 
 
-def _play(bundle: Bundle, batch: _Opaque, seconds: float) -> tuple[str, list[Progress]]:
+def _play(bundle: Bundle, batch: _Opaque, seconds: float) -> tuple[str, list[Any]]:
     """Play as many of the tiles as `seconds` allow, the last of them perhaps in part."""
     devices, deadline, reached = platforms.devices(), time.monotonic() + seconds, []
     device = devices[next(_turns) % len(devices)]
@@ -93,7 +102,10 @@ def _play(bundle: Bundle, batch: _Opaque, seconds: float) -> tuple[str, list[Pro
         if progress:  # Arrays may arrive read-only.
             progress = progress._replace(arrays={k: x.copy() for k, x in progress.arrays.items()})
         left = deadline - time.monotonic()
-        reached.append(bundle.plan.play(lanes, progress, lambda _: None, left, device))
+        try:
+            reached.append(bundle.plan.play(lanes, progress, lambda _: None, left, device))
+        except RunFault as fault:
+            return device.device_kind, [*reached, fault]
         if time.monotonic() >= deadline:
             break
     return device.device_kind, reached

@@ -7,6 +7,7 @@ import itertools
 import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -14,9 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prism_jax.core import Environment, Learner, checks
-from prism_jax.engine import arguments, methods
+from prism_jax.engine import arguments, dataset, methods
 
 MAX_CELLS = 1_000_000
+# What a sweep's result, outline and pieces add to `simulate`'s names.
+OWN_NAMES = (
+    "completed env_gap env_bound n_arms set_size cell_method environment cell key lane".split()
+)
 # For at least so many checkpoints, the leading digits of those in each factor of ten.
 _LADDERS: list[tuple[int, Any]] = [
     (500, range(10, 100)),
@@ -57,7 +62,7 @@ def axes(env: Any, grid: Any, learner: Any, horizon: Any) -> tuple[dict[str, Axi
         raise ValueError("horizon must be given once: either as an argument or in the grid")
     if (
         isinstance(horizon, Iterable)
-        and getattr(horizon, "ndim", 1)
+        and getattr(horizon, "shape", None) != ()
         and not isinstance(horizon, str)
     ):
         dims["horizon"] = _axis("horizon", horizon)
@@ -114,8 +119,10 @@ def _user_axes(grid: Any) -> dict[str, Axis]:
 def _name(name: Any) -> str:
     if not (isinstance(name, str) and name.isidentifier()):
         raise TypeError(f"grid's names must be parameters' names, not {name!r}")
-    if name in ("environment", "learner", "cell"):
-        raise ValueError(f"grid cannot sweep {name!r}; pass a dict of environments or learners")
+    if name in ("environment", "learner"):
+        raise ValueError(f"grid cannot sweep {name!r}; pass a dict of them in place of one")
+    if name in (*dataset.RESERVED, *OWN_NAMES) and name not in ("gap", "bound"):
+        raise ValueError(f"grid cannot sweep {name!r}, which names a part of the result; rename it")
     return name
 
 
@@ -134,12 +141,19 @@ def _axis(name: str, values: Any) -> Axis:
 
 
 def _labels(name: str, values: list[Any]) -> NDArray[Any]:
-    """Numbers and text label themselves; anything else is labelled by its position."""
+    """Numbers, text and distinct models label themselves; anything else goes by its position."""
     if name == "horizon":
         return np.array([checks.integer(name, value, 1, methods.MAX_HORIZON) for value in values])
     values = [x.item() if getattr(x, "shape", None) == () else x for x in values]
-    if all(isinstance(x, Real) for x in values):
-        return np.array(values)
+    if len({x.name for x in values if isinstance(x, Environment)}) == len(values):
+        values = [env.name for env in values]
+    if all(isinstance(x, int) for x in values):
+        for dtype in None, np.uint64:  # Seeds pass 2^63, where NumPy would round them to floats.
+            with suppress(OverflowError):
+                if (labels := np.array(values, dtype)).dtype.kind in "biu":
+                    return labels
+    elif all(isinstance(x, Real) for x in values):
+        return np.array(values, float)
     if all(isinstance(x, str | Real | None) for x in values):
         return np.array([str(x) for x in values], object)
     return np.arange(len(values))

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from prism_jax.engine.dataset import listed
 from prism_jax.engine.task import Progress
 from prism_jax.studies.bundles import Work
 from prism_jax.studies.results import Piece, Results
@@ -33,10 +34,10 @@ class Ledger:
                 self._folder.save_state(work.key, progress, self._results.layout)
                 self.flush()
             return
-        for key, lanes in work.parts.items():
+        for cell, lanes in work.parts.items():
             arrays = {name: array[lanes] for name, array in progress.arrays.items()}
             where = work.lanes.instance[lanes], work.lanes.run[lanes], work.bundle.task.stops
-            self._add(key, Piece(*where, arrays, device))
+            self._add(cell.key, Piece(*where, arrays, device))
         if self._folder and self._folder.has_state(work.key):
             self.flush()
             self._folder.drop_state(work.key)
@@ -69,6 +70,6 @@ class Ledger:
         if pieces and self._folder:
             instance, run, (t, *_), parts, devices = zip(*pieces)
             arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            device = "; ".join(sorted(set(devices)))
+            device = listed(sorted(devices))
             piece = Piece(np.concatenate(instance), np.concatenate(run), t, arrays, device)
             self._folder.save_piece(key, piece, self._results.layout)

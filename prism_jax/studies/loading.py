@@ -30,7 +30,7 @@ def load(path: str | os.PathLike[str]) -> xr.Dataset:
         raise ValueError(f"{file} is damaged or is not a NetCDF-4 file: {error}") from None
     storage.require_known_format(data.attrs, file)
     if not is_outline:
-        if "regret" not in data or "run" not in data.coords or "lane" in data.dims:
+        if "final_regret" not in data:
             raise ValueError(f"{file} is not a whole result; for a sweep, open its folder")
         return data
 

@@ -5,12 +5,13 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from prism_jax.engine import dataset
 from prism_jax.engine.dataset import Form, Layout
 from prism_jax.studies.cells import Cell, Survey
-from prism_jax.studies.grid import Axis
+from prism_jax.studies.grid import OWN_NAMES, Axis
 
 _SIZES = {"n_arms": "n", "set_size": "k"}
 
@@ -35,9 +36,8 @@ def outline(dims: dict[str, Axis], survey: Survey, runs: int) -> xr.Dataset:
     coords: dict[str, Any] = {
         name: (dim, x) for dim in dims for name, x in dims[dim].coords.items()
     }
-    taken = {*dataset.RESERVED, *layout, *_SIZES, "key", "completed"} - {"learner", "gap", "bound"}
-    for name in taken & coords.keys():
-        raise ValueError(f"grid cannot sweep {name!r}, which names a part of the result; rename it")
+    for name in layout.keys() & {*coords, *OWN_NAMES}:
+        raise ValueError(f"record cannot use the name {name!r}, which the sweep's result has")
 
     def table(over: list[str], values: dict[Any, Any], fill: Any, *more: str) -> tuple[Any, ...]:
         shape = [len(dims[dim].points) for dim in over] + [len(instances[dim]) for dim in more]
@@ -58,7 +58,7 @@ def outline(dims: dict[str, Axis], survey: Survey, runs: int) -> xr.Dataset:
     if len({cell.task.method for cell in cells}) > 1:
         methods = {at: cell.task.method for at, cell in survey.cells.items()}
         variables["cell_method"] = table([*dims], methods, "")
-    coords |= instances | {"run": np.arange(runs), "t": t, "arm": np.arange(n)}
+    coords |= instances | {"run": pd.RangeIndex(runs), "t": t, "arm": np.arange(n)}
     coords["label"] = "arm", np.array(labels[:n], object)
     return xr.Dataset(variables, coords, _attributes(cells) | {"layout": json.dumps(layout)})
 

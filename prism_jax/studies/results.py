@@ -84,7 +84,9 @@ class Results:
 
     def _shard_of(self, key: str, lanes: NDArray[np.int64], shards: int) -> NDArray[np.int64]:
         block = min(max(self._lanes * len(self.places) // shards, 1), _SHARD_BLOCK)
-        return (self._order[key] * math.ceil(self._lanes / block) + lanes // block) % shards
+        blocks = self._order[key] * math.ceil(self._lanes / block) + lanes // block
+        # Each round of dealing starts one shard on, or a shard could get all the long horizons.
+        return (blocks + blocks // shards) % shards
 
     def dataset(self) -> xr.Dataset:
         """Runs that are not `completed` hold NaN, which turns counts and flags into floats."""

@@ -24,10 +24,13 @@ def checked(data: xr.Dataset) -> xr.Dataset:
     if absent := _lacking(data)[1]:
         message = f"{absent:,} runs of unfinished cells are missing; using the completed ones"
         warnings.warn(message, stacklevel=3)
+    if stacked := [dim for dim in cell_dims(data) if data.get_index(dim).nlevels > 1]:
+        data = data.unstack(stacked)
     data = data.assign_coords({dim: data[dim] for dim in cell_dims(data)})  # Label bare dimensions.
     if "learner" in data.dims:
         return data
-    name = data.learner.item() if "learner" in data.coords else data.attrs["learners"]
+    name = data.learner.item() if "learner" in data.coords else data.attrs.get("learners", ";")
+    name = "learner" if ";" in name and "learner" not in data.coords else name  # It was dropped.
     return data.drop_vars("learner", errors="ignore").expand_dims(learner=[name])
 
 

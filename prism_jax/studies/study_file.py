@@ -91,7 +91,7 @@ def read_study(
         )
     except ValidationError as error:
         raise ValueError(f"{path}: {_explained(error)}") from None
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from error
     return study, Path(file.out or Path("results", path.stem)).expanduser()
 
@@ -132,4 +132,4 @@ def _explained(error: ValidationError) -> str:
     if fault["type"] != "missing":
         return f"{where} {fault['msg'].removeprefix('Input ')}, not {fault['input']!r:.60}"
     hint = "; it must come before the first [table]" * (where == "runs")
-    return f"{where} is missing{hint}"
+    return f"{where} is missing{hint}; the keys there are {', '.join(fault['input']) or 'none'}"

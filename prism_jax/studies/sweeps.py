@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
 import xarray as xr
 from numpy.typing import ArrayLike
 from tqdm import tqdm
@@ -17,7 +18,7 @@ from prism_jax.core import Environment, Recorder, checks
 from prism_jax.engine import arguments, dataset, platforms, workers
 from prism_jax.engine.inspection import CALLS_PYTHON
 from prism_jax.engine.simulate import task
-from prism_jax.engine.task import Task, Tick
+from prism_jax.engine.task import RunFault, Task, Tick
 from prism_jax.studies import bundles, cluster, ledger
 from prism_jax.studies.cells import Survey
 from prism_jax.studies.grid import Point, axes, shared_checkpoints
@@ -61,7 +62,6 @@ class Study:
         ]
         if not survey.cells:
             raise ValueError(f"no cell is possible; {self.impossible[0]}")
-        checks.fits_in_memory(f"a result of {runs:,} runs", 8 * runs, "ask for fewer runs")
         self._cells = list(dict.fromkeys(survey.cells.values()))
         self._outline = outline(dims, survey, runs)
         if self.impossible:
@@ -76,10 +76,11 @@ class Study:
         sizes = self._outline.sizes
         shape = " x ".join(f"{sizes[dim]:,} {dim}" for dim in self._outline.key.dims)
         each = " x ".join(f"{sizes[dim]:,} {dim}s" for dim in ("instance", "run") if dim in sizes)
+        free = tqdm.format_sizeof(psutil.virtual_memory().available, "B")
         lines = [
             f"cells   {self.cells:,}{f' ({shape})' * bool(shape)}, {each} each",
             f"rounds  {self.rounds:.3g}",
-            f"memory  {tqdm.format_sizeof(self.memory, 'B')}",
+            f"memory  {tqdm.format_sizeof(self.memory, 'B')}, of {free} free",
             f"disk    {tqdm.format_sizeof(self.disk, 'B')}",
         ]
         return "\n".join(
@@ -102,7 +103,9 @@ class Study:
     ) -> xr.Dataset:
         """Compute whatever `out` does not hold yet."""
         arguments.check_progress(progress)
-        shard = _checked_shard(shard, out)
+        if shard is not None and out is None:
+            raise ValueError("shard needs out, the folder in which the shards come together")
+        shard = (0, 1) if shard is None else checked_shard(shard)
         devices = platforms.devices()
         settings = (
             platforms.settings_for(devices[0]) if client is None else cluster.settings(client)
@@ -183,18 +186,17 @@ def _jobs(
         tick(progress.played if progress else 0)
         while progress is None or not progress.finished:
             seconds = ledger.SLICE_SECONDS if stores else math.inf
-            progress = work.bundle.plan.play(work.lanes, progress, tick, seconds, device)
+            try:
+                progress = work.bundle.plan.play(work.lanes, progress, tick, seconds, device)
+            except RunFault as fault:
+                raise work.explain(fault) from None
             book.accept(work, progress, device.device_kind)
 
     return (partial(play, work) for work in tiles)
 
 
-def _checked_shard(shard: Any, out: Any) -> tuple[int, int]:
-    if shard is None:
-        return 0, 1
+def checked_shard(shard: Any) -> tuple[int, int]:
     if not isinstance(shard, tuple | list) or len(shard) != 2:
         raise TypeError(f"shard must be a pair (i, N), not {shard!r}")
-    if out is None:
-        raise ValueError("shard needs out, the folder in which the shards' pieces come together")
     count = checks.integer("the number of shards", shard[1], 1, 1_000_000)
     return checks.integer("the shard's number (counted from 0)", shard[0], 0, count - 1), count

@@ -97,3 +97,9 @@ def test_the_csv_has_a_row_for_each_run_and_keeps_text_as_text(swept, tmp_path):
     np.testing.assert_allclose(table.final_regret, data.final_regret.values.ravel(), rtol=1e-14)
     curves = pj.studies.tidy(data, curves=True)
     np.testing.assert_array_equal(curves.regret, data.regret.values.ravel())
+
+
+def test_stacked_and_dropped_dimensions_are_understood(swept):
+    stacked = pj.summary(swept.stack(both=["alpha", "learner"]))
+    assert stacked.sort_index().equals(pj.summary(swept).sort_index())
+    assert pj.summary(swept.sel(learner="ucb", alpha=2.0, drop=True)).index.tolist() == ["learner"]

@@ -1,15 +1,20 @@
 """A sweep's cells are `simulate`'s runs, however they are grouped."""
 
+import copy
+from fractions import Fraction
 from functools import partial
 
+import jax
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.figure import Figure
 from support import UCB, slope
 
 import prism_jax as pj
-from prism_jax.engine import tiles
+from prism_jax.engine import platforms, tiles
 from prism_jax.studies import bundles, cells
+from prism_jax.studies.results import Results
 
 FLAT = partial(pj.envs.flat_gap, gap=0.1)
 CAMERA = pj.envs.paper("camera")
@@ -134,6 +139,8 @@ def test_a_list_of_cells():
         ({"env": lambda n: pj.envs.random_prism(4, 2, 0, n), "grid": {"n": [2, 3]}}, "instances"),
         ({"horizon": [10, 0.5]}, "horizon must be a whole number"),
         ({"runs": 10**7, "checkpoints": 10**6, "horizon": 10**6}, "GiB is free"),
+        ({"record": {"set_size": "played"}}, "cannot use the name 'set_size'"),
+        ({"record": {"n": "played"}}, "cannot use the name 'n'"),
         ({"shard": (2, 2)}, "counted from 0"),
         ({"client": "localhost"}, "client must be"),
     ],
@@ -151,3 +158,82 @@ def test_an_environment_that_changes_between_builds_is_refused(monkeypatch):
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="two different environments"):
         pj.sweep(lambda: pj.envs.mnl(rng.random(9), 4), {}, UCB, **SMALL)
+
+
+def test_a_users_learner_is_traced_per_shape_and_a_fault_names_its_cell():
+    traces = []
+
+    class Mine(pj.IndexLearner):
+        c: float = 1.0
+        salt: object = None
+
+        def index(self, tally, context):
+            traces.append(1)
+            return tally.mean + (self.c / tally.pulls) ** 0.5
+
+    with pytest.raises(ValueError, match="at c = -1: learner Mine showed 0 arms"):
+        pj.sweep(CAMERA, {"c": [*range(1, 40), -1]}, Mine(), **SMALL)
+    traces.clear()
+    pj.sweep(CAMERA, {"c": range(1, 21)}, Mine(salt=jax.random.key(0)), **SMALL)
+    assert len(traces) <= 4
+
+
+def test_a_study_refuses_code_that_changed_after_it_was_keyed(tmp_path):
+    sign = [1.0]
+
+    class Mine(pj.IndexLearner):
+        def index(self, tally, context):
+            return sign[0] * tally.mean
+
+    study = pj.studies.Study(CAMERA, {}, Mine(), **SMALL)
+    sizes = {"runs": 5, "instances": None, "shards": 1, "settings": platforms.CPU, "devices": 1}
+    (work,) = bundles.tiles(study._cells, lambda _: np.arange(5), **sizes)
+    sign[0] = -1.0
+    with pytest.raises(ValueError, match="make the Study again"):
+        study.run(tmp_path)
+    assert not list(tmp_path.glob("pieces/*"))
+    with pytest.raises(ValueError, match="a worker has other code"):
+        _ = copy.copy(work.bundle).plan
+
+
+def test_finished_tiles_leave_the_others_as_they_were_on_accelerators():
+    study = pj.studies.Study(CAMERA, {}, UCB, horizon=10, runs=80_000)
+    sizes = {"runs": 80_000, "instances": None, "shards": 1, "settings": platforms.ACCELERATOR}
+
+    def keys(done):
+        works = bundles.tiles(study._cells, lambda _: np.arange(done, 80_000), devices=8, **sizes)
+        return [work.key for work in works]
+
+    assert len(keys(0)) == 8
+    assert keys(3 * 10_240) == keys(0)[3:]
+
+
+def test_shards_share_the_long_horizons():
+    grid, horizons = {"gap": np.arange(1, 21) / 50}, [1e2, 1e3, 1e4, 1e5]
+    study = pj.studies.Study(partial(FLAT, 3, 2), grid, UCB, horizon=horizons, runs=64)
+    results = Results(study._outline)
+    loads = [
+        sum(len(results.missing(x.key, (i, 4))) * x.task.horizon for x in study._cells)
+        for i in range(4)
+    ]
+    assert max(loads) < 1.5 * min(loads)
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ([2**63, 2**63 + 1, 1], [2**63, 2**63 + 1, 1]),
+        ([10**20, 1], [str(10**20), "1"]),
+        ([Fraction(1, 2), 1], [0.5, 1.0]),
+        ([None, 0.5], ["None", "0.5"]),
+        ([CAMERA, FLAT(3, 2)], ["camera", "flat_gap"]),
+        ([np.ones(2), np.zeros(2)], [0, 1]),
+    ],
+)
+def test_any_values_can_be_swept_stored_and_drawn(values, labels, tmp_path):
+    pj.sweep(lambda low: CAMERA, {"low": values}, UCB, out=tmp_path, **SMALL)
+    data = pj.load(tmp_path)
+    assert data.low.values.tolist() == labels
+    assert len(pj.plot.final(data, "low", ax=Figure().subplots()).lines[0].get_xdata()) == len(
+        labels
+    )
