@@ -37,14 +37,17 @@ def call(function: Callable[..., Any], *args: Any) -> Any:
     """``function(*args)``, as a single kernel if its operations allow."""
     traced, shapes = jax.make_jaxpr(function, return_shape=True)(*args)
 
-    def plain(consts: list[Any], leaves: list[Any]) -> Any:
+    def plain(captured: list[Any], leaves: list[Any]) -> Any:
+        consts = [own if x is None else x for x, own in zip(captured, traced.consts)]
         results = jaxpr_as_fun(ClosedJaxpr(traced.jaxpr, consts))(*leaves)
         return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
     def kernel(*inputs: list[Any]) -> Any:
         return plain(*inputs), [materialize(x).ravel()[:1] for x in jax.tree.leaves(inputs)]
 
-    inputs = traced.consts, jax.tree.leaves(args)
+    # XLA would copy a constant array into the kernel and leave its parameter unused.
+    captured = [x if isinstance(x, jax.core.Tracer) else None for x in traced.consts]
+    inputs = captured, jax.tree.leaves(args)
     if not (TESTED and SELF_CONTAINED.issuperset(primitives(traced))):
         return plain(*inputs)
     # XLA aborts if a parameter goes unused. So the kernel returns an entry of each, and each is

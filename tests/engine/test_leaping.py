@@ -62,6 +62,11 @@ def test_it_has_the_law_of_stepping(env, alpha):
     assert_same_law(leaped.pulls[:, 1], stepped.pulls[:, 1])
 
 
+def test_a_table_that_xla_copies_into_the_kernel_does_not_abort_it():
+    name, row = next((name, row) for name, row in rows(100) if name == "preference_matrix")
+    assert compare(name, row, 1024, "leap").agrees
+
+
 def test_readings_within_a_leap_are_those_of_its_rounds():
     data = leap(CAMERA, UCB, horizon=3000, runs=3, checkpoints=3000, record="counts")
     shown = np.diff(data.counts, axis=1, prepend=0)
