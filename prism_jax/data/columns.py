@@ -60,7 +60,8 @@ class Header:
         return [self.cells[place] for role in roles for place in self.roles[role]]
 
     def __str__(self) -> str:
-        roles = "; ".join(f"{role} = {listed(self.names(role))}" for role in self.roles)
+        names = {role: listed(self.names(role)) for role in self.roles}
+        roles = "; ".join(x if x == role else f"{role} = {x}" for role, x in names.items())
         return f"Columns: {roles}." + f" Not used: {listed(self.unused, 12)}." * bool(self.unused)
 
 

@@ -18,7 +18,7 @@ FilePath = str | os.PathLike[str]
 
 def as_path(path: FilePath) -> Path:
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must name a file, not {path!r:.60}")
+        raise TypeError(f"path must name a file, not a {type(path).__name__}")
     return Path(path).expanduser()
 
 

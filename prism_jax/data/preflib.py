@@ -9,6 +9,7 @@ import numpy as np
 
 from prism_jax.core import checks
 from prism_jax.data.ballots import Ballots
+from prism_jax.data.columns import tidy
 from prism_jax.data.files import FilePath, as_path, extension, opened
 
 EXTENSIONS = ".soc", ".soi", ".toc", ".toi", ".cat"
@@ -70,7 +71,7 @@ def _ballot_lines(
     for number, line in enumerate(map(str.strip, file), 1):
         if line.startswith("#"):
             key, _, value = line[1:].partition(":")
-            key, value = " ".join(key.upper().split()), value.strip()
+            key, value = " ".join(key.upper().split()), tidy(value)
             if header.setdefault(key, value) != value and key.startswith(("NUMBER", "ALTERNATIVE")):
                 raise ValueError(f"{path}, line {number}: {key} was already {header[key]!r:.60}")
         elif line and (header or _BALLOT.fullmatch(line)):

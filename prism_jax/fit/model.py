@@ -110,6 +110,8 @@ def fit(
     log = read(source)
     if not isinstance(log, ChoiceLog):
         raise ValueError("a fit needs choices or votes; ballots are already a model: envs.ballots")
+    if not log.wins.any():
+        raise ValueError("nothing is ever chosen in this log; check the choice column and none")
     if log.rewards == "independent" and model.rewards != "independent":
         raise ValueError(
             f"{model.name} allows one choice a round, but this log has rounds with several; "

@@ -141,7 +141,7 @@ def test_a_log_says_which_columns_it_read(read):
     log = read(",left,right,winner,Worker,prompt\n0,a,b,tie,7,hi\n1,a,b,tie,7,ho")
     assert log.copies.tolist() == [1]
     assert log.columns == (
-        "Columns: first = left; second = right; winner = winner; user = Worker. Not used: prompt."
+        "Columns: first = left; second = right; winner; user = Worker. Not used: prompt."
     )
 
 
@@ -163,6 +163,8 @@ def test_many_batches_and_long_sets(read):
 def test_accents_and_spaces_have_one_spelling(read):
     log = read("left,right,winner\nCaf\xe9 1,b,left\nCafe\u0301\xa01,b,left")
     assert log.labels == ("b", "Caf\xe9 1")
+    ballots = read("# NUMBER ALTERNATIVES: 1\n# ALTERNATIVE NAME 1: e\u0301\xa01\n1: 1", "x.soi")
+    assert ballots.labels == ("\xe9 1",)
     assert content(read(LONG.replace("2,NA", "\uff12,NA"))) == CHOICES
 
 

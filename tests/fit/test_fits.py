@@ -181,6 +181,8 @@ def test_several_clicks_mean_independent_rewards():
     assert fit.log_likelihood == pytest.approx(np.log(4 / 27), abs=1e-3)
     with pytest.raises(ValueError, match="rounds with several"):
         pj.fit.mnl(log)
+    with pytest.raises(ValueError, match="nothing is ever chosen"):
+        pj.fit.by_name(log.assign(click=0))
 
 
 SWISS = {"offered": ["TRAIN_AV", "SM_AV", "CAR_AV"], "skip": 0}

@@ -1,4 +1,5 @@
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from support import assert_frequency, every_set
 
 import prism_jax as pj
 from prism_jax.reports.diagnosis import diagnose
-from prism_jax.reports.diagnosis.learning import swap_traps
+from prism_jax.reports.diagnosis.learning import in_words, swap_traps
 from prism_jax.reports.diagnosis.observed import observed
 
 BALLOTS, CHOICES = pj.data.sample("ballots"), pj.data.sample("choices")
@@ -83,6 +84,15 @@ def test_swap_traps_against_every_swap(k, seed):
     assert set(swap_traps(env)) == expected
 
 
+@pytest.mark.parametrize(
+    ("share", "before", "words"),
+    [(0.4, 0.02, "keeps returning"), (0.4, 0.04, "not settled"), (0.01, 0.02, "not settled")],
+)
+def test_a_steady_cost_on_a_few_sets_is_not_called_exploring(share, before, words):
+    row = {"on_best": share / 2, "favourite": (0, 1), "share": share, "gap": 0.1, "cost": 0.02}
+    assert words in next(in_words(ANY_MODEL, SimpleNamespace(Index="A", before=before, **row)))
+
+
 def test_a_trap_is_reported():
     # Each voter approves one of a, b and one of c, d; a few approve a or b alone.
     ranks = np.array(
@@ -134,6 +144,8 @@ def test_a_verdict_that_needs_a_models_values_says_so():
     diagnosis = diagnose(log, 2, model="mnl", outside_share=0.3, resamples=0, runs=0)
     assert "PRISM fails, given the model's values" in repr(diagnosis)
     assert "offered in 1,000 of the logged rounds" in repr(diagnosis)
+    with pytest.raises(TypeError, match="not a finished fit"):
+        diagnose(log, 2, model=diagnosis.fit)
     assert "no user column" in repr(diagnosis)
     assert "model's values" in diagnosis.figure(Figure()).axes[0].get_title("left")
 
@@ -156,7 +168,9 @@ def test_full_rankings_ask_for_top():
     ballots = pj.data.Ballots(
         ("$\\a$", "_b", "c"), np.uint8([[1, 2, 3], [3, 1, 2]]), np.array([2, 1])
     )
-    assert "--top" in repr(diagnose(ballots, 2))
+    tied = diagnose(ballots, 2)
+    assert "--top" in repr(tied)
+    assert "PRISM" not in repr(tied) + tied.figure(Figure()).axes[0].get_title("left")
     diagnosis = diagnose(ballots, 2, top=1, runs=0)
     assert diagnosis.stability is None
     assert "too few people" in repr(diagnosis)

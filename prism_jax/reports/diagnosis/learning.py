@@ -72,6 +72,8 @@ def in_words(env: Environment, row: Any) -> Iterator[str]:
         yield f"{row.Index} finds the best set, and shows it in {row.on_best:.0%} of late rounds"
     elif row.gap > 0 and row.share >= 0.5 and not is_falling:
         yield f"{row.Index} settles on a wrong set, {favourite}"
+    elif row.share >= 0.25 and not is_falling:  # Past exploring, but runs or rounds disagree.
+        yield f"{row.Index} keeps returning to wrong sets; most often it shows {favourite}"
     else:
         yield f"{row.Index} has not settled; most often it shows {favourite}"
     trend = "" if not row.cost else ", and falling" if is_falling else ", and about steady"

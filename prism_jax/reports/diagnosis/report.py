@@ -86,7 +86,9 @@ class Diagnosis:
             sets = best
         else:
             return None
-        title = f"PRISM {'holds' if self.check else 'fails'}{' in the model' * bool(self.fit)}"
+        title = f"PRISM {'holds' if self.check else 'fails'}"
+        title = "Every set ties" if np.isinf(env.gap) else title
+        title += " in the model" * (self.fit is not None)
         return sets, env.q(sets)[None], (sets == best).all(1).argmax(), env.labels, title
 
     def __repr__(self) -> str:
@@ -116,19 +118,19 @@ class Diagnosis:
             yield "\n".join(_about_log(self.fit.log))
             yield repr(self.observed)
             yield "\n".join(self._about_model(self.fit))
-        yield repr(self.check)
-        if np.isinf(env.gap):
+        if np.isinf(env.gap):  # A verdict would be about whichever set came first.
             hint = " If voters rank everything, say with top (--top) how many ranks are acceptable."
-            yield "Every set is worth the same, so there is nothing to learn." + hint * (
-                self.fit is None and env.k < env.n
-            )
+            hint *= self.fit is None and env.k < env.n
+            yield f"Every set is worth {env.value:.6g}, so there is nothing to learn.{hint}"
             return
+        yield repr(self.check)
         if self.stability is not None:
             yield repr(self.stability)
         elif _has_few_people(self.data):
             yield "There are too few people to tell how stable this is."
         if self.simulation is not None and (outcomes := self.outcomes) is not None:
-            size = f"{self.simulation.sizes['run']:,} runs of {self.simulation.horizon:,} rounds"
+            runs = self.simulation.sizes["run"]
+            size = f"{runs:,} run{'s' * (runs > 1)} of {self.simulation.horizon:,} rounds"
             lines = (line for row in outcomes.itertuples() for line in learning.in_words(env, row))
             yield "\n  ".join([f"In {size} (late rounds are the second half)", *lines])
         if traps := self.swap_traps:
@@ -170,6 +172,8 @@ def diagnose(
     horizon = checks.integer("horizon", horizon, 100, checks.MAX_HORIZON)
     runs = checks.integer("runs", runs, 0, 10**6)
     rng = np.random.default_rng(seed := checks.integer("seed", seed, 0, checks.MAX_SEED))
+    if isinstance(model, Fit):
+        raise TypeError("model must be a name or a function such as fit.mnl, not a finished fit")
     data = read(source, **reading)
     k = checks.sizes(len(data.labels), k)[1]
     if isinstance(data, Ballots):
