@@ -91,8 +91,9 @@ def checked(columns: Mapping[str, Any]) -> dict[str, list[str]]:
         if role not in _USUAL:
             raise TypeError(f"unknown column role {role!r}; choose from {', '.join(_USUAL)}")
         if names is not None:
-            several = isinstance(names, Iterable) and not isinstance(names, str)
-            named[role] = [tidy(name) for name in (names if several else [names])]
+            if isinstance(names, str):
+                names = names.split(",") if role in _SEVERAL else [names]
+            named[role] = list(map(tidy, names if isinstance(names, Iterable) else [names]))
             if not named[role] or (len(named[role]) > 1 and role not in _SEVERAL):
                 raise ValueError(f"{role} must name a column, not {names!r:.60}")
     if not _layouts(named):

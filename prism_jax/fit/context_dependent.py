@@ -78,7 +78,8 @@ class ContextDependentFit(Fit):
         return float(_likelihood(parameters, (Tally.of(log), entry, pair)))
 
     def _columns(self) -> dict[str, Floats]:
-        return {"utility": self.utilities}
+        names = (f"with {label}" for label in self.log.labels)
+        return {"utility": self.utilities} | dict(zip(names, self.effects.T))
 
     def _environment(self, k: int, share: float | None, **common: Any) -> Environment:
         model = envs.context_dependent(self.utilities, self.effects, k, **common)

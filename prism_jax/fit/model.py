@@ -15,6 +15,8 @@ from prism_jax.data import ChoiceLog, read
 from prism_jax.fit import caveats
 from prism_jax.fit.optimize import TOLERANCE, Floats
 
+_MOST_COLUMNS = 9
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(ABC):
@@ -75,7 +77,8 @@ class Fit(ABC):
 
     def table(self) -> pd.DataFrame:
         """Each item's counts and estimates, in the order of the arms."""
-        return self.log.items().assign(**self._columns())
+        items = self.log.items()
+        return items.join(pd.DataFrame(self._columns(), items.index))
 
     @property
     def notes(self) -> list[str]:
@@ -96,7 +99,11 @@ class Fit(ABC):
         table = self.table()
         table = table.sort_values(table.columns[2], ascending=False, kind="stable")
         formats = {"chosen": "{:.12g}".format}
-        text = table.to_string(max_rows=20, formatters=formats, float_format="{:.4f}".format)
+        text = table.iloc[:, :_MOST_COLUMNS].to_string(
+            max_rows=20, formatters=formats, float_format="{:.4f}".format, line_width=100
+        )
+        if (more := table.shape[1] - _MOST_COLUMNS) > 0:
+            text += f"\nand {more:,} more columns in table() (--out)"
         return "\n".join(filter(None, [*lines, text, *self.notes]))
 
 

@@ -16,7 +16,7 @@ LONG = "case,item,choice\n1,NA,1\n1,null,0\n2,NA,0\n2,1.0,0\n3,null,1\n3,NA,0\n3
 WIDE = "choice,NA,null,1.0,=$x$\nNA,1,1,0,0\nNone,1,0,1,0\nnull,1,1,0,1\n"
 ITEMS = {"offered": ["NA", "null", "1.0", "=$x$"]}
 LISTED = "choice,one,two,three\nNA,null,NA,\nNone,NA,,1.0\nnull,=$x$,NA,null\n"
-SHOWN = {"shown": ["one", "two", "three"]}
+SHOWN = {"shown": "one,two,three"}
 CHOICES = {
     ("NA", "null"): (1, {"NA": 1}),
     ("1.0", "NA"): (1, {}),

@@ -80,6 +80,7 @@ def test_context_effects_are_recovered():
 
     fit = pj.fit.context_dependent(exact_log(truth))
     np.testing.assert_allclose(fit.effects, effects * (1 - np.eye(5)), atol=1e-3)
+    assert fit.table().at["a", "with c"] == fit.effects[0, 2]
     assert_same_means(fit.environment(4), truth(4), 1e-4)
 
     log = exact_log(truth, keeps_no_choice=False)
@@ -137,6 +138,7 @@ def test_held_out_rounds_expose_overfitting():
     log = votes(*((f"m{i}", f"m{j}", *rng.multinomial(6, [0.5, 0.5])) for i, j in every_set(12, 2)))
     simple, rich = pj.fit.mnl(log), pj.fit.context_dependent(log)
     assert rich.log_likelihood > simple.log_likelihood + 10
+    assert "and 6 more columns" in repr(rich)
     assert rich.held_out < simple.held_out - 0.1
     assert pj.fit.context_dependent(log, penalty=1e6).held_out == pytest.approx(
         simple.held_out, 1e-3
