@@ -23,7 +23,7 @@ RATES: dict[str, dict[str, Powers]] = {
         "Theorem 3": {"n": 1, "k": 3, "1/gap": 1, "ln T": 1},
         "Theorem 4": {"n": 1, "k": 0, "1/gap": 1, "ln T": 1},
     },
-    "gap-free": {"Theorem 3, gap-free": {"n": 0.5, "k": 2, "T ln T": 0.5}},
+    "gap-free": {"Theorem 3": {"n": 0.5, "k": 2, "T ln T": 0.5}},
 }
 _TERMS_OF = {"n": ["n"], "k": ["k"], "gap": ["1/gap"], "horizon": ["ln T", "T", "T ln T"]}
 
@@ -72,6 +72,8 @@ def scaling(
     ax.set_ylabel(_quotient(per), parse_math=False, usetex=False)
     caption = f"{samples.sample_counts(data)}; {caption}"
     style.finish(ax, title=style.title(data, with_horizon=True), caption=caption)
+    if legend := ax.get_legend():
+        legend.set_loc("upper left")  # `_draw_slopes` leaves room there.
     return ax
 
 
@@ -107,27 +109,32 @@ def _slopes(x: str, rates: dict[str, Powers], per: list[str]) -> dict[str, Power
         own = ((name, powers.get(name, 0) - divided.count(name)) for name in _TERMS_OF[x])
         sources[tuple((name, power) for name, power in own if power)].append(source)
     return {
-        f"{_formula(dict(powers))}: slope of {' and '.join(names)}": dict(powers)
+        f"slope of {_formula(dict(powers))} ({', '.join(names)})": dict(powers)
         for powers, names in sources.items()
     }
 
 
 def _draw_slopes(ax: Axes, x: str, xs: Floats, ys: Floats, slopes: dict[str, Powers]) -> None:
-    """From the middle of the leftmost points. Steep ones run off the axes."""
-    low, high = ax.get_ylim()
-    along = np.geomspace(xs.min(), xs.max(), 50)
-    start = np.exp(np.log(ys[xs <= np.quantile(xs, 0.1)]).mean())
+    """One slope goes through the middle of the points, and two fan out from the leftmost."""
+    low, high = min(ax.get_ylim()[0], ys.min() / 1.5), max(ax.get_ylim()[1], ys.max() * 1.5)
+    along, anchor = np.geomspace(xs.min(), xs.max(), 200), (xs == xs.min()) | (len(slopes) == 1)
     for (label, powers), dashes in zip(slopes.items(), [(6, 3), (1, 2)]):
-        rate = math.prod(
-            (TERMS[name]({x: along}) ** p for name, p in powers.items()), start=along**0
-        )
-        ax.plot(along, start * rate / rate[0], label=label, color="0.5", lw=1.1, dashes=dashes)
-    ax.set_ylim(min(low, ys.min() / 1.5), max(high, ys.max() * 1.5))
+        height = np.log(ys[anchor] / _rate(powers, x, xs[anchor])).mean()
+        line = np.exp(height) * _rate(powers, x, along)
+        shown = line <= high
+        ax.plot(along[shown], line[shown], label=label, color="0.5", lw=1.1, dashes=dashes)
+    for_legend = min(0.07 * len(ax.get_lines()), 0.5)
+    ax.set_ylim(low, low * (high / low) ** (1 / (1 - for_legend)))
+
+
+def _rate(powers: Powers, x: str, values: Floats) -> Floats:
+    factors = (TERMS[name]({x: values}) ** power for name, power in powers.items())
+    return math.prod(factors, start=np.ones_like(values))
 
 
 def _formula(powers: Powers) -> str:
     parts = (name if p == 1 else f"{bracketed(name)}^{p:g}" for name, p in powers.items())
-    return " ".join(parts) or "constant"
+    return " ".join(parts) or "a constant"
 
 
 def _quotient(per: list[str]) -> str:

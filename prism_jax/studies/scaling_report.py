@@ -89,7 +89,7 @@ def _quality(fit: pd.Series) -> list[str]:
 
 def _named(names: list[str], place: object) -> str:
     values = place if isinstance(place, tuple) else (place,)
-    texts = (f"{x:g}" if isinstance(x, Real) else str(x) for x in values)
+    texts = (f"{x:,.14g}" if isinstance(x, Real) else str(x) for x in values)
     pairs = zip(names, texts)
     return ", ".join(
         f"{name} = " * (name not in ("learner", "environment")) + x for name, x in pairs

@@ -41,7 +41,7 @@ def test_a_gap_that_moves_with_x_is_divided_out(data):
     np.testing.assert_allclose(
         ax.lines[0].get_ydata(), one.final_regret.mean("run")[:, 0] * one.gap
     )
-    expected = {"k^3: slope of Theorem 3": 3, "constant: slope of Theorem 4": 0}
+    expected = {"slope of k^3 (Theorem 3)": 3, "slope of a constant (Theorem 4)": 0}
     assert slopes(ax) == pytest.approx(expected, abs=1e-9)
     assert pj.plot.scaling(one, "k", per=[]).get_ylabel() == "Final regret"
 
@@ -57,9 +57,9 @@ def test_dividing_lowers_the_slopes(data):
 def test_the_horizon_has_a_rate_of_each_kind(data):
     ax = pj.plot.scaling(data, "horizon")
     assert ax.get_ylabel() == "Final regret"
-    assert list(slopes(ax)) == ["ln T: slope of Theorem 3 and Theorem 4"]
-    curve = pj.plot.scaling(data, "horizon", rates="gap-free").lines[-1].get_ydata()
-    assert curve[-1] / curve[0] == pytest.approx(np.sqrt(10 * 3 / 2))
+    assert list(slopes(ax)) == ["slope of ln T (Theorem 3, Theorem 4)"]
+    t, curve = pj.plot.scaling(data, "horizon", rates="gap-free").lines[-1].get_data()
+    np.testing.assert_allclose(curve / curve[0], np.sqrt(t * np.log(t) / (100 * np.log(100))))
 
 
 def test_a_gap_that_was_not_swept_is_scattered(data):
@@ -83,7 +83,7 @@ def test_cells_without_regret_are_counted_as_empty():
     [
         (RATES["gap-dependent"]["Theorem 3"], lambda *x: pj.theory.regret_bound(*x) - 2),
         (RATES["gap-dependent"]["Theorem 4"], pj.theory.lower_bound_rate),
-        (RATES["gap-free"]["Theorem 3, gap-free"], pj.theory.gap_free_rate),
+        (RATES["gap-free"]["Theorem 3"], pj.theory.gap_free_rate),
     ],
 )
 def test_the_slopes_are_the_theorys(powers, rate):

@@ -159,7 +159,7 @@ def test_missing_runs_and_cells_are_announced():
         result = fit(data)
     assert "runs of unfinished cells are missing" in str(caught[0].message)
     assert "12 of 36 cells" in str(caught[1].message)
-    assert "n = 16, k = 1, gap = 0.1, horizon = 1e+06: no finished runs" in repr(result)
+    assert "n = 16, k = 1, gap = 0.1, horizon = 1,000,000: no finished runs" in repr(result)
     np.testing.assert_allclose(exponents(result), [1, 1.5, 0.8, 1])
 
 
