@@ -2,15 +2,14 @@
 
 import sys
 import warnings
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from prism_jax.cli import check, fit, paper, plot, run, sweep
+
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _name in "run", "sweep", "plot", "check", "fit", "paper":
-    if find_spec(f"{__name__}.{_name}"):
-        app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
+for _command in run.run, sweep.sweep, plot.plot, check.check, fit.fit, paper.paper:
+    app.command()(_command)
 
 
 @app.callback(invoke_without_command=True)

@@ -11,7 +11,7 @@ Columns = Annotated[
         "-c",
         metavar="ROLE=NAME",
         help="A column whose name is not a usual one; repeat for more. Long logs have case, item "
-        "and choice; wide ones choice and offered (as offered=A,B,C); votes first, second and "
+        "and choice; wide ones choice and offered or shown (as offered=A,B,C); votes first, second and "
         "winner, or first_wins, second_wins, ties and both_bad. Any may have user.",
     ),
 ]
@@ -34,6 +34,6 @@ def keywords(columns: list[str] | None, none: str | None, skip: str | None) -> d
         role = role.strip().lower().replace("-", "_")
         if not name or role in roles:
             raise ValueError(f"--column must be ROLE=NAME, with each role once, not {text!r}")
-        roles[role] = name.split(",") if role == "offered" else name
+        roles[role] = name
     checked(roles)
     return roles | {"none": none, "skip": skip}
