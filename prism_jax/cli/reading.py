@@ -11,8 +11,8 @@ Columns = Annotated[
         "-c",
         metavar="ROLE=NAME",
         help="A column whose name is not a usual one; repeat for more. Long logs have case, item "
-        "and choice; wide ones choice and offered or shown (as offered=A,B,C); votes first, second and "
-        "winner, or first_wins, second_wins, ties and both_bad. Any may have user.",
+        "and choice; wide ones choice and offered or shown (as offered=A,B,C); votes first, "
+        "second and winner, or first_wins, second_wins, ties and both_bad. Any may have user.",
     ),
 ]
 Nothing = Annotated[

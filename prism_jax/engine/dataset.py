@@ -87,7 +87,7 @@ def provenance() -> dict[str, Any]:
 
 
 def assemble(
-    arrays: Arrays, forms: Layout, env: Environment, tasks: list[Task], compares: bool, device: Any
+    arrays: Arrays, forms: Layout, env: Environment, tasks: list[Task], compares: bool, device: str
 ) -> xr.Dataset:
     """Label ``arrays[name][task, lane, ...]``. A call that `compares` has a learner dimension."""
     instances = {} if env.instances is None else {"instance": np.arange(env.instances)}
@@ -116,6 +116,6 @@ def assemble(
             "horizon": tasks[0].horizon,
             "seed": tasks[0].seed,
             "method": "; ".join(methods) if len(set(methods)) > 1 else methods[0],
-            "device": device.device_kind,
+            "device": device,
         },
     )

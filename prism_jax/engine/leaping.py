@@ -17,9 +17,7 @@ from prism_jax.engine.task import Lanes, Progress, RunFault, Task, Tick, pack, u
 
 
 class Leaping:
-    """The `Plan` that skips rounds. It always uses the CPU: an accelerator may lack float64, and
-    would wait for the host on every pass of loops whose lengths depend on the data.
-    """
+    """The `Plan` that skips rounds, on the CPU."""
 
     def __init__(self, task: Task, count: int, settings: platforms.Settings) -> None:
         lane = np.zeros(1, np.int32)
@@ -41,9 +39,8 @@ class Leaping:
     def play(
         self, lanes: Lanes, progress: Progress | None, tick: Tick, seconds: float, device: Any
     ) -> Progress:
-        cpu = device if device.platform == "cpu" else jax.local_devices(backend="cpu")[0]
-        with enable_x64(), jax.default_device(cpu):
-            tile = calls.seated(self._tile_on(cpu), lanes, self.width)
+        with enable_x64(), jax.default_device(device):
+            tile = calls.seated(self._tile_on(device), lanes, self.width)
             return self._play(tile, lanes.run, progress, tick, time.perf_counter() + seconds)
 
     def _play(

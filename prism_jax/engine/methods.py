@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
+import jax
 import numpy as np
 
 from prism_jax.core import BINARY, Environment, IndexLearner, Learner, Recorder, checks
-from prism_jax.engine import adapter
+from prism_jax.engine import adapter, platforms
 from prism_jax.engine.dataset import Layout
 from prism_jax.engine.inspection import Traces, reusing
 from prism_jax.engine.leaping import Leaping
@@ -96,6 +97,15 @@ def _vouches(owner: Any, base: type, promise: str, *subjects: str) -> bool:
         if any(name in vars(kind) for name in subjects):
             break
     return False
+
+
+def devices(method: str) -> list[Any]:
+    """Where a method plays. Leaps stay on the CPU: an accelerator may lack float64, and would wait
+    for the host on every pass of loops whose lengths depend on the data.
+    """
+    found = platforms.devices()
+    is_unfit = method == "leap" and found[0].platform != "cpu"
+    return jax.local_devices(backend="cpu") if is_unfit else found
 
 
 def plan(task: Task, count: int, settings: Settings, traces: Traces | None = None) -> Plan:

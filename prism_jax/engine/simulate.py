@@ -1,7 +1,6 @@
 """Many runs, on every core or device, as one Dataset."""
 
 import math
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -33,7 +32,7 @@ def simulate(
     Args:
         env: One environment, or a batch, which adds an ``instance`` dimension.
         learner: One learner, or a list or dict of them, which adds a ``learner`` dimension.
-            Run i of each meets the same environment noise, so their differences are paired.
+            Run i of each that steps meets the same environment noise, which pairs them.
         seed: With the instance and the run's number, it fixes every bit of a run.
         checkpoints: About how many rounds to store regret at, or a list of those rounds.
         record: More to store at each checkpoint: any of "counts", "played" and "reward", or a
@@ -54,10 +53,16 @@ def simulate(
     runs = arguments.run_count(runs)
     arguments.check_progress(progress)
 
-    devices, count = platforms.devices(), runs * (env.instances or 1)
-    settings = platforms.settings_for(devices[0])
-    plans = deque(methods.plan(one, math.ceil(count / len(devices)), settings) for one in tasks)
-    layout, seats = plans[0].layout, workers.seats(devices, max(plan.bytes for plan in plans))
+    count, devices = (
+        runs * (env.instances or 1),
+        {x.method: methods.devices(x.method) for x in tasks},
+    )
+    plans: dict[str, dict[int, methods.Plan]] = {method: {} for method in devices}
+    for which, one in enumerate(tasks):
+        own = devices[one.method]
+        share, settings = math.ceil(count / len(own)), platforms.settings_for(own[0])
+        plans[one.method][which] = methods.plan(one, share, settings)
+    layout = next(iter(plans.get("leap", plans[tasks[0].method]).values())).layout  # Wider counts.
     dataset.require_memory(layout, len(tasks) * count)
     arrays = dataset.allocate(layout, len(tasks), count)
 
@@ -67,15 +72,17 @@ def simulate(
         for name, array in plan.play(lanes, None, tick, math.inf, device).arrays.items():
             arrays[name][which, first:stop] = array
 
-    def jobs() -> Iterator[workers.Job]:
-        for which in range(len(tasks)):
-            plan = plans.popleft()  # So that its copy of the environment is freed after it.
+    def jobs(left: dict[int, methods.Plan]) -> Iterator[workers.Job]:
+        for which in list(left):
+            plan = left.pop(which)  # So that its copy of the environment is freed after it.
             yield from (partial(play, plan, which, first) for first in range(0, count, plan.width))
 
     with workers.progress_bar(len(tasks) * count * tasks[0].horizon, progress) as bar:
-        workers.run_all(jobs(), seats, bar)
-    compares = not isinstance(learner, Learner)
-    return dataset.assemble(arrays, layout, env, tasks, compares, devices[0])
+        for method, group in plans.items():
+            seats = workers.seats(devices[method], max(plan.bytes for plan in group.values()))
+            workers.run_all(jobs(group), seats, bar)
+    kinds = dataset.listed(own[0].device_kind for own in devices.values())
+    return dataset.assemble(arrays, layout, env, tasks, not isinstance(learner, Learner), kinds)
 
 
 def task(

@@ -7,7 +7,7 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.stats import norm
+from jax.scipy.special import ndtr
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_ndtr, roots_hermitenorm
@@ -84,8 +84,8 @@ class RandomUtility(Environment):
         centres = jnp.round(levels / step).astype(jnp.int32)
         lattice = (centres[:, None] + points - len(points) // 2) * step
         x = (lattice - levels[:, None]).reshape(-1, levels.shape[-1])
-        cdf = materialize(norm.cdf(x))
-        hazard = materialize(step * norm.pdf(x) / cdf)
+        cdf = materialize(ndtr(x))
+        hazard = materialize(step / math.sqrt(2 * math.pi) * jnp.exp(-x * x / 2) / cdf)
 
         def expect(mask: Array, arms: Array) -> tuple[Array, Array]:
             rivals = jnp.concatenate([arms, jnp.full_like(arms[:1], self.n)])

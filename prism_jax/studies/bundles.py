@@ -36,7 +36,7 @@ class Bundle:
 
 class _Arrived:
     def __init__(self, *sent: Any) -> None:
-        self._sent = sent
+        self._sent, self.task = sent, sent[0]
 
     @cached_property
     def plan(self) -> methods.Plan:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from prism_jax.engine import platforms
+from prism_jax.engine import methods, platforms
 from prism_jax.engine.task import Lanes, Progress, RunFault
 from prism_jax.studies import ledger
 from prism_jax.studies.bundles import Bundle, Work
@@ -96,7 +96,7 @@ def _own_settings() -> platforms.Settings:
 
 def _play(bundle: Bundle, batch: _Opaque, seconds: float) -> tuple[str, list[Any]]:
     """Play as many of the tiles as `seconds` allow, the last of them perhaps in part."""
-    devices, deadline, reached = platforms.devices(), time.monotonic() + seconds, []
+    devices, deadline, reached = methods.devices(bundle.task.method), time.monotonic() + seconds, []
     device = devices[next(_turns) % len(devices)]
     for lanes, progress in batch.jobs:
         if progress:  # Arrays may arrive read-only.

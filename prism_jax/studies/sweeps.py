@@ -1,10 +1,9 @@
 """Many simulations as one Dataset, stored as they finish."""
 
-import math
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,12 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from prism_jax.core import Environment, Recorder, checks
-from prism_jax.engine import arguments, dataset, platforms, workers
+from prism_jax.engine import arguments, dataset, methods, platforms, workers
 from prism_jax.engine.inspection import CALLS_PYTHON
 from prism_jax.engine.simulate import task
 from prism_jax.engine.task import RunFault, Task, Tick
 from prism_jax.studies import bundles, cluster, ledger
-from prism_jax.studies.cells import Survey
+from prism_jax.studies.cells import Cell, Survey
 from prism_jax.studies.grid import Point, axes, shared_checkpoints
 from prism_jax.studies.outline import outline
 from prism_jax.studies.results import Results, layout_of
@@ -106,10 +105,7 @@ class Study:
         if shard is not None and out is None:
             raise ValueError("shard needs out, the folder in which the shards come together")
         shard = (0, 1) if shard is None else checked_shard(shard)
-        devices = platforms.devices()
-        settings = (
-            platforms.settings_for(devices[0]) if client is None else cluster.settings(client)
-        )
+        remote = None if client is None else cluster.settings(client)
         results, folder = Results(self._outline), None
         if self.impossible:
             warnings.warn(self.left_empty(), stacklevel=3)
@@ -125,23 +121,22 @@ class Study:
 
         owed = Counter({cell.key: len(results.missing(cell.key, shard)) for cell in self._cells})
         book = ledger.Ledger(results, folder, owed.copy())
-        tiles = bundles.tiles(
-            self._cells,
-            partial(results.missing, shard=shard),
+        tiles = partial(
+            bundles.tiles,
+            missing=partial(results.missing, shard=shard),
             runs=results.runs,
             instances=self._outline.sizes.get("instance"),
             shards=shard[1],
-            settings=settings,
-            devices=len(devices) if client is None else 1,
         )
         rounds = sum(owed[cell.key] * cell.task.horizon for cell in self._cells)
         try:
             with workers.progress_bar(rounds, progress) as bar:
-                if client is None:
-                    seats = workers.seats(devices, max(cell.bytes for cell in self._cells))
-                    workers.run_all(_jobs(tiles, book, stores=bool(folder)), seats, bar)
+                if remote:
+                    cluster.run_all(
+                        client, tiles(self._cells, settings=remote, devices=1), book, bar
+                    )
                 else:
-                    cluster.run_all(client, tiles, book, bar)
+                    _run_here(self._cells, tiles, book, bar)
         finally:
             book.flush()
         return results.dataset()
@@ -178,21 +173,26 @@ def sweep(
     return study.run(out, client=client, shard=shard, progress=progress)
 
 
-def _jobs(
-    tiles: Iterator[bundles.Work], book: ledger.Ledger, stores: bool
-) -> Iterator[workers.Job]:
+def _run_here(
+    cells: list[Cell], tiles: Callable[..., Iterator[bundles.Work]], book: ledger.Ledger, bar: tqdm
+) -> None:
     def play(work: bundles.Work, tick: Tick, device: Any) -> None:
         progress = book.resume(work)
         tick(progress.played if progress else 0)
         while progress is None or not progress.finished:
-            seconds = ledger.SLICE_SECONDS if stores else math.inf
             try:
-                progress = work.bundle.plan.play(work.lanes, progress, tick, seconds, device)
+                progress = work.bundle.plan.play(
+                    work.lanes, progress, tick, ledger.SLICE_SECONDS, device
+                )
             except RunFault as fault:
                 raise work.explain(fault) from None
             book.accept(work, progress, device.device_kind)
 
-    return (partial(play, work) for work in tiles)
+    for method in dict.fromkeys(cell.task.method for cell in cells):
+        own, devices = [x for x in cells if x.task.method == method], methods.devices(method)
+        works = tiles(own, settings=platforms.settings_for(devices[0]), devices=len(devices))
+        seats = workers.seats(devices, max(cell.bytes for cell in own))
+        workers.run_all((partial(play, work) for work in works), seats, bar)
 
 
 def checked_shard(shard: Any) -> tuple[int, int]:

@@ -116,3 +116,13 @@ def test_a_tile_is_cut_to_fit_the_device():
     )
     assert light.width == settings.max_runs
     assert 4 * 5 * 15_504 * heavy.width < heavy.bytes < 1.1 * settings.tile_bytes
+
+
+def test_leaps_stay_on_the_cpu_beside_an_accelerator(monkeypatch):
+    class Device:
+        platform = device_kind = "tpu"
+
+    monkeypatch.setattr(platforms, "devices", lambda: [Device])
+    env, settings = pj.envs.paper("camera"), {"horizon": 100, "runs": 2, "method": "leap"}
+    assert pj.simulate(env, UCB, **settings).device == "cpu"
+    assert pj.sweep(env, {}, UCB, **settings).device == "cpu"
