@@ -17,7 +17,7 @@ from prism_jax.core import Environment, subsets
 from prism_jax.plot import style
 from prism_jax.studies.hard_instances import HardInstance, hard_instance
 
-N, GAP, HORIZON, RUNS = 8, 0.1, 10**6, 512
+N, GAP, HORIZON, RUNS = 8, 0.2, 10**5, 512
 LEARNER = pj.learners.UCB()
 
 
