@@ -119,7 +119,7 @@ def paper(
     with workers.progress_bar(len(PARTS), progress) as bar:
         bar.bar_format = "part {n} of {total}, {desc}{elapsed} so far"  # Parts differ in length.
         for name, part in PARTS.items():
-            bar.update()
+            bar.n += 1
             bar.set_description(name)
             result.tables[name] = part.compute(size, seed=seed, progress=progress)
             if folder:
