@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,8 @@ class TestTheCommand:
         assert table.left_out["ESCB1"].startswith("too slow")
         assert table.left_out["MaxMinEM"].startswith("needs user ids")
         assert table.horizon.dropna().tolist() == [10_000, 1000]
+        cells = Paper.load(folder).figure("table1").axes[0].texts
+        assert re.search(r", T = 1,000\n\d+% of 8 runs$", cells[-1].get_text())
         env, cell = pj.envs.paper("preference_matrix"), table.loc["Stagewise"]
         reference = pj.simulate(env, UCB, horizon=1000, runs=8, seed=3).final_regret.mean()
         assert cell.ratio == pytest.approx(cell.final_regret / float(reference))

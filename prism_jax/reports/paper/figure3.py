@@ -93,9 +93,10 @@ def draw(table: pd.DataFrame) -> Figure:
                 curve.t, curve["mean"], label=f"{learner}: {curve['mean'].iloc[-1]:,.0f}", **look
             )
             ax.fill_between(curve.t, curve.low, curve.high, color=look["color"], alpha=0.2, lw=0)
-        ax.set(xlabel="Round", ylabel=first.measure, xlim=(0, panel.t.max()), ylim=(0, None))
+        ax.set(xlabel="Round", ylabel=first.measure, xlim=(0, panel.t.max()))
+        ax.set_ylim(0, 1.3 * panel.high.max())  # With room for the legend.
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-        ax.yaxis.set_major_formatter("{x:,.6g}")
+        ax.yaxis.set_major_formatter("{x:,.10g}")
         style.finish(ax, title=TITLES[name], caption=f"{first.runs:,} runs; mean and {first.band}")
     return figure
 

@@ -133,7 +133,7 @@ def draw(table: pd.DataFrame) -> Figure:
     ax.vlines(np.arange(1, len(columns)) - 0.5, -0.5, len(rows) - 0.5, "white")
     ax.spines[:].set_visible(False)
     figure.suptitle(
-        f"Mean regret at T = {horizon:,} with its 95% interval, and the share of runs that end on "
+        f"Mean regret at T = {horizon:,.0f} with its 95% interval, and the share of runs that end on "
         "a best set.\nCells in italics stopped sooner, so compare only their colour.",
         fontsize=10,
     )
@@ -150,5 +150,6 @@ def _text(cell: Any, horizon: int) -> str:
         return re.split("[:,]", cell.left_out)[0]
     decimals, margin = int(cell.final_regret < 100), cell.high - cell.final_regret
     regret = f"{cell.final_regret:,.{decimals}f} ± {margin:,.{max(decimals, margin < 1):d}f}"
-    shorter = f", T = {cell.horizon:,}" * int(cell.horizon < horizon)
-    return f"{regret}{shorter}\n{cell.ends_on_best:.0%} of {cell.runs:,} runs"
+    shorter = f", T = {cell.horizon:,.0f}" * int(cell.horizon < horizon)
+    share = 1 if cell.ends_on_best == 1 else min(cell.ends_on_best, 0.99)  # 100% means all.
+    return f"{regret}{shorter}\n{share:.0%} of {cell.runs:,.0f} runs"

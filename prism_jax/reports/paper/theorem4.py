@@ -50,7 +50,7 @@ def draw(table: pd.DataFrame) -> Figure:
         ax.set_xticks(sweep.x, [f"{x:g}" for x in sweep.x])
         ax.set_xticks([], minor=True)
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter("{x:,.6g}")
+        ax.yaxis.set_major_formatter("{x:,.10g}")
         ax.yaxis.set_minor_formatter("")
         fixed = f"eps = {first.gap:g}" if against == "n" else f"n = {first.n}"
         caption = f"{first.runs:,} runs; mean and 95% confidence interval"
