@@ -133,8 +133,8 @@ def draw(table: pd.DataFrame) -> Figure:
     ax.vlines(np.arange(1, len(columns)) - 0.5, -0.5, len(rows) - 0.5, "white")
     ax.spines[:].set_visible(False)
     figure.suptitle(
-        f"Mean regret at T = {horizon:,.0f} with its 95% interval, and the share of runs that end on "
-        "a best set.\nCells in italics stopped sooner, so compare only their colour.",
+        f"Mean regret at T = {horizon:,.0f} with its 95% interval, and the share of runs that "
+        "end on a best set.\nCells in italics stopped sooner, so compare only their colour.",
         fontsize=10,
     )
     bar = figure.colorbar(
