@@ -1,0 +1,22 @@
+from .export import tidy, to_csv
+from .hard_instances import hard_instance
+from .loading import load
+from .scaling_fit import scaling
+from .statistics import differences, failure_rates, quantiles, summary
+from .study_file import read_study
+from .sweeps import Study, sweep
+
+__all__ = [
+    "Study",
+    "differences",
+    "failure_rates",
+    "hard_instance",
+    "load",
+    "quantiles",
+    "read_study",
+    "scaling",
+    "summary",
+    "sweep",
+    "tidy",
+    "to_csv",
+]
