@@ -24,7 +24,7 @@ def main() -> None:
     effort = {"horizon": HORIZON, "runs": RUNS, "progress": False}
 
     def diagnostics() -> int:
-        pj.simulate(env, learner, record=pj.theory.diagnostics(env, learner), **effort)
+        pj.simulate(env, learner, record=pj.theory.diagnostics(env), **effort)
         return HORIZON * RUNS
 
     def lemmas() -> int:

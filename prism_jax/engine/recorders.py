@@ -1,13 +1,14 @@
 """The statistics that `record=` knows by name."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from prism_jax.core import IndexLearner, Problem, Recorder, Round, Sum, checks
+from prism_jax.core import IndexLearner, Learner, Problem, Recorder, Round, Sum, checks
 from prism_jax.core.lanes import fold
 
 
@@ -42,9 +43,10 @@ class Reward(Recorder):
 
 
 class IndexRecorder(Recorder):
-    """A statistic of the indices of `learner`, which must be the one that plays."""
+    """A statistic of the indices of the learner that plays, which the engine fills in."""
 
-    learner: Any
+    _: KW_ONLY
+    learner: Any = None
 
     def index(self, played: Round) -> Float[Array, "arm"]:
         """The scores that chose this round's set, computed again from the learner's counts."""
@@ -93,10 +95,16 @@ class Rho(IndexRecorder):
         return self.rho(state, played)
 
 
-BY_NAME = {"counts": Counts(), "played": Played(), "reward": Reward()}
+BY_NAME = {
+    "counts": Counts(),
+    "played": Played(),
+    "reward": Reward(),
+    "index": Index(),
+    "rho": Rho(),
+}
 
 
-def named_recorders(record: Any, taken: tuple[str, ...]) -> dict[str, Recorder]:
+def named_recorders(record: Any, taken: tuple[str, ...], learner: Learner) -> dict[str, Recorder]:
     """Recorders from a built-in name, a list of them, or a dict from new names to either."""
     if not isinstance(record, Mapping):
         names = record if isinstance(record, list | tuple | set) else [record]
@@ -113,4 +121,7 @@ def named_recorders(record: Any, taken: tuple[str, ...]) -> dict[str, Recorder]:
             )
         known = isinstance(recorder, Recorder)
         recorders[name] = recorder if known else BY_NAME[checks.option("record", recorder, BY_NAME)]
-    return recorders
+    return {
+        name: one._replace(learner=learner) if isinstance(one, IndexRecorder) else one
+        for name, one in recorders.items()
+    }

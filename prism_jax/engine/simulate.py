@@ -35,8 +35,8 @@ def simulate(
             Run i of each that steps meets the same environment noise, which pairs them.
         seed: With the instance and the run's number, it fixes every bit of a run.
         checkpoints: About how many rounds to store regret at, or a list of those rounds.
-        record: More to store at each checkpoint: any of "counts", "played" and "reward", or a
-            dict from names to your own `Recorder` objects.
+        record: More to store at each checkpoint: any of "counts", "played", "reward", "index"
+            and "rho", or a dict from names to your own `Recorder` objects.
         method: "step" plays every round and "leap" skips those that cannot change the set. By
             default the learner, the environment and the horizon decide.
         progress: Whether to show a bar. By default, on terminals and in notebooks.
@@ -96,7 +96,8 @@ def task(
     method: Any,
 ) -> Task:
     """A task from arguments like `simulate`'s, once they are checked."""
-    model, recorders = arguments.environment(env), named_recorders(record, dataset.RESERVED)
+    model = arguments.environment(env)
+    recorders = named_recorders(record, dataset.RESERVED, learner)
     learner = arguments.learner_for(env, learner)
     horizon = checks.integer("horizon", horizon, 1, methods.MAX_HORIZON)
     method = methods.choose(method, model, learner, recorders, horizon)

@@ -106,10 +106,10 @@ def lemmas(
     means, is_best = np.zeros(env.n), np.isin(np.arange(env.n), arms)
     means[arms] = levels
     record = {
-        "t_l": RoundsAbove(learner, levels, off_best=True),
-        "t_l_prime": RoundsAbove(learner, levels, off_best=False),
-        "losses": LossesAbove(learner, levels, means, is_best),
-        "slacks": LeastSlacks(learner, model._replace(name="", labels=()), means, is_best),
+        "t_l": RoundsAbove(levels, off_best=True),
+        "t_l_prime": RoundsAbove(levels, off_best=False),
+        "losses": LossesAbove(levels, means, is_best),
+        "slacks": LeastSlacks(model._replace(name="", labels=()), means, is_best),
     }
     data = simulate(
         env,

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from prism_jax.core import Environment, Learner, Problem, Recorder, Round, Sum, subsets
+from prism_jax.core import Environment, Problem, Recorder, Round, Sum, subsets
 from prism_jax.core.lanes import fold, total
 from prism_jax.engine.recorders import Index, IndexRecorder, Played, Rho
 from prism_jax.envs.flat_gap import FlatGap, _means
@@ -16,8 +16,8 @@ from prism_jax.theory import models
 from prism_jax.theory.bounds import best_arms
 
 
-def diagnostics(env: Environment, learner: Learner) -> dict[str, Recorder]:
-    """A value for ``record=`` when this `learner` plays this `env`.
+def diagnostics(env: Environment) -> dict[str, Recorder]:
+    """A value for ``record=`` on this `env`.
 
     It adds `index`, `played`, `rho`, and for each arm of the best set `t_l`, the last round so far
     with rho at or above the arm's mean, and `t_l_prime`, the rounds up to then on a best set.
@@ -26,11 +26,11 @@ def diagnostics(env: Environment, learner: Learner) -> dict[str, Recorder]:
     levels = np.full(models.single(env).n, np.nan)  # No rho is at or above NaN.
     np.put(levels, *best_arms(env))
     return {
-        "index": Index(learner),
+        "index": Index(),
         "played": Played(),
-        "rho": Rho(learner),
-        "t_l": RoundsAbove(learner, levels, off_best=True),
-        "t_l_prime": RoundsAbove(learner, levels, off_best=False),
+        "rho": Rho(),
+        "t_l": RoundsAbove(levels, off_best=True),
+        "t_l_prime": RoundsAbove(levels, off_best=False),
     }
 
 

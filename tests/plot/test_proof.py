@@ -10,7 +10,7 @@ CAMERA = pj.envs.paper("camera")
 
 
 def test_one_runs_indices_are_drawn_with_a_dot_at_each_t_l():
-    record = pj.theory.diagnostics(CAMERA, UCB)
+    record = pj.theory.diagnostics(CAMERA)
     data = pj.simulate(CAMERA, UCB, horizon=50_000, runs=2, record=record)
     ax = indices(data, run=1, ax=Figure().subplots())
     np.testing.assert_array_equal(ax.lines[3].get_ydata(), data["index"].sel(run=1, arm=2))

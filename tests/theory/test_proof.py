@@ -38,7 +38,7 @@ def paths(env, alpha):
 def test_diagnostics_fold_over_every_round():
     stops, record = (
         np.array([1, 2, 3, 700, HORIZON]),
-        theory.diagnostics(CAMERA, pj.learners.UCB(0.1)),
+        theory.diagnostics(CAMERA),
     )
     data = pj.simulate(
         CAMERA, pj.learners.UCB(0.1), horizon=HORIZON, runs=RUNS, checkpoints=stops, record=record
@@ -126,7 +126,7 @@ def test_every_claim_holds_as_promised_and_can_fail():
 def test_lemma_6_holds_on_every_path_of_any_model(seed, alpha):
     q = np.random.default_rng(seed).random((20, 3)) / 3
     env, learner = pj.envs.from_table(every_set(6, 3), q), pj.learners.UCB(alpha)
-    record = theory.diagnostics(env, learner)
+    record = theory.diagnostics(env)
     data = pj.simulate(env, learner, horizon=200, runs=16, seed=seed, record=record)
     assert (data.played | (data["index"] <= data.rho * (1 + 1.1 * TIE_TOLERANCE))).all()
     assert (~data.played | (data["index"] >= data.rho)).all()
@@ -135,7 +135,7 @@ def test_lemma_6_holds_on_every_path_of_any_model(seed, alpha):
 @pytest.mark.exhaustive
 def test_a_batched_index_is_recorded():
     learner = pj.learners.KLUCB()
-    record = theory.diagnostics(CAMERA, learner)
+    record = theory.diagnostics(CAMERA)
     data = pj.simulate(CAMERA, learner, horizon=200, runs=4, record=record)
     lowest_shown = data["index"].where(data.played).min("arm")
     assert (data["index"].where(~data.played).max("arm") <= lowest_shown * (1 + 1e-5)).all()
@@ -147,11 +147,19 @@ def test_a_batched_index_is_recorded():
 )
 def test_learners_without_a_fixed_index_are_refused(learner, message, compilations):
     with pytest.raises(TypeError, match=message):
-        pj.simulate(CAMERA, learner, horizon=9, runs=1, record=theory.diagnostics(CAMERA, learner))
+        pj.simulate(CAMERA, learner, horizon=9, runs=1, record=theory.diagnostics(CAMERA))
     assert not compilations
 
 
 def test_recording_changes_no_run():
     options = {"horizon": 200, "runs": 16}
-    recorded = pj.simulate(CAMERA, UCB, record=theory.diagnostics(CAMERA, UCB), **options)
+    recorded = pj.simulate(CAMERA, UCB, record=theory.diagnostics(CAMERA), **options)
     np.testing.assert_array_equal(recorded.regret, pj.simulate(CAMERA, UCB, **options).regret)
+
+
+@pytest.mark.exhaustive
+def test_each_learner_in_a_sweep_has_its_own_indices():
+    options = {"horizon": 100, "runs": 2, "record": ["index", "rho"]}
+    data = pj.sweep(CAMERA, {"alpha": [0.5, 2.0]}, pj.learners.UCB, **options)
+    first = data["index"].sel(t=3).min("arm").values.reshape(2, -1)  # Some arm has yet to earn.
+    np.testing.assert_allclose(first.T, [np.sqrt(np.array([0.5, 2]) * np.log(100))] * 2, rtol=1e-6)

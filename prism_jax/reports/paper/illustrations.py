@@ -32,7 +32,7 @@ def draw_figure1(table: pd.DataFrame) -> Figure:
 
 def figure2(size: Size, **options: Any) -> pd.DataFrame:
     env, learner = envs.paper("camera"), UCB()
-    record, stops = theory.diagnostics(env, learner), np.geomspace(10, _HORIZON, 400).round()
+    record, stops = theory.diagnostics(env), np.geomspace(10, _HORIZON, 400).round()
     data = simulate(
         env, learner, horizon=_HORIZON, runs=1, checkpoints=stops, record=record, **options
     )
