@@ -1,7 +1,6 @@
 from . import data, envs, fit, learners, plot, reports, studies, testing, theory
 from .core import IndexLearner, Learner, Recorder, static, top_k
-from .engine.rollout import rollout
-from .engine.simulate import simulate
+from .engine import rollout, simulate
 from .studies import load, summary, sweep
 
 __version__: str

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from prism_jax.core import Environment, Recorder, checks
 from prism_jax.engine import arguments, dataset, methods, platforms, workers
 from prism_jax.engine.inspection import CALLS_PYTHON
-from prism_jax.engine.simulate import task
+from prism_jax.engine.simulation import task
 from prism_jax.engine.task import RunFault, Task, Tick
 from prism_jax.studies import bundles, cluster, ledger
 from prism_jax.studies.cells import Cell, Survey

@@ -13,7 +13,7 @@ from support import UCB, slope
 import prism_jax as pj
 from prism_jax.engine import arguments, jaxprs, platforms, tiles
 from prism_jax.engine.rounds import Tile
-from prism_jax.engine.simulate import task
+from prism_jax.engine.simulation import task
 
 RUNS = 128
 MODELS = {

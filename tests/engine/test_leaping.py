@@ -15,7 +15,7 @@ from prism_jax.core import Noise
 from prism_jax.core.x64 import enable_x64
 from prism_jax.engine import leaping, leaps, methods, platforms, workers
 from prism_jax.engine.recorders import named_recorders
-from prism_jax.engine.simulate import task
+from prism_jax.engine.simulation import task
 from prism_jax.engine.task import Lanes
 from prism_jax.envs.mnl import MNL
 
