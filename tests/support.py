@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import prism_jax as pj
+from prism_jax.reports.paper.sizes import Effort, Size
 
 UCB = pj.learners.UCB()
 
@@ -64,3 +65,19 @@ def assert_frequency(hits, trials, probability, errors=4.5):
     """Binomial counts are within `errors` standard errors of their expectation."""
     error = np.sqrt(trials * probability * (1 - probability))
     np.testing.assert_array_less(abs(hits - trials * probability) - errors * error, 1e-6)
+
+
+TINY_PAPER = Size(
+    "tiny",
+    figure3=Effort(2000, 8),
+    table1=Effort(10_000, 8),
+    theorem4=Effort(100_000, 8),
+    lemmas=Effort(500, 8),
+    cell_seconds=(0, 0.002),
+    figure3_on=("preference_matrix",),
+    table1_on=("preference_matrix",),
+    lemmas_on=("camera",),
+    learners=("ESCB1", "MaxMinEM", "Stagewise"),
+    arms=(3, 6),
+    gaps=(0.4, 0.2),
+)

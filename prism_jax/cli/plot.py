@@ -37,7 +37,6 @@ def plot(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Draw a stored simulation or sweep, finished or not."""
-    from matplotlib.figure import Figure
 
     from prism_jax.plot import final, regret, style
     from prism_jax.studies import load, samples
@@ -48,7 +47,7 @@ def plot(
         data = _selected(data, choice)
     swept = [name for name in samples.cell_labels(data) if name != "learner"]
     x = x or next((name for name in swept if data[name].size > 1), "t")
-    figure = Figure(**style.FIGURE)
+    figure = style.Page()
     if x == "t":
         regret(data, logx=logx, logy=logy, ax=figure.subplots())
     else:

@@ -42,12 +42,11 @@ def run(
     plugin: options.Plugins = None,
 ) -> None:
     """Simulate learners on an environment; save the result and a figure."""
-    from matplotlib.figure import Figure
 
     from prism_jax.cli import specs
     from prism_jax.engine import simulate
     from prism_jax.plot import regret
-    from prism_jax.plot.style import FIGURE
+    from prism_jax.plot.style import Page
     from prism_jax.studies.catalog import read_plugins
 
     own = read_plugins(plugin or ())
@@ -61,7 +60,7 @@ def run(
 
         data.to_netcdf(folder / output.UNFINISHED, engine="h5netcdf")
         (folder / output.UNFINISHED).replace(folder / output.RESULT)
-        figure = Figure(**FIGURE)
+        figure = Page()
         regret(data, ax=figure.subplots())
         figure.savefig(folder / output.FIGURE, dpi=300)
     print(_report(data, seconds))

@@ -37,6 +37,12 @@ def by_set(x: Float[Array, "arm *run"], k: int) -> Float[Array, "slot set *run"]
     return materialize(x).at[arms_of(len(x), k)].get(mode="clip")
 
 
+def sums(x: Float[Array, "arm *run"], k: int) -> Float[Array, "set *run"]:
+    """Each set's total, without the k times larger array of `by_set`."""
+    x = materialize(x)
+    return total([x.at[arms].get(mode="clip") for arms in arms_of(len(x), k)])
+
+
 def mask_of(rank: Int[Array, "*run"], n: int, k: int) -> Bool[Array, "arm *run"]:
     """The set with this rank."""
     arms = materialize(jnp.asarray(arms_of(n, k)).at[:, rank].get(mode="clip"))

@@ -23,7 +23,7 @@ from prism_jax.core.lanes import any_row, materialize, total
 from prism_jax.learners import all_sets
 from prism_jax.learners.logs import log1p
 
-Members = Float[Array, "slot *set"]
+ByArm = Float[Array, "arm *run"]
 
 
 class ESCB(Learner):
@@ -41,8 +41,8 @@ class ESCB(Learner):
         checks.option("exploration", self.exploration, ("log", "theory"))
 
     @abstractmethod
-    def index(self, mean: Members, pulls: Members, f: Array) -> Float[Array, "*set"]:
-        """Each set's score, from its arms' means in [0, 1] and their pulls."""
+    def index(self, mean: ByArm, pulls: ByArm, k: int, f: Array) -> Float[Array, "set *run"]:
+        """Each set's score, from the arms' means in [0, 1] and their pulls."""
 
     def objection(self, env: Environment) -> str | None:
         return all_sets.too_many(env)
@@ -55,8 +55,8 @@ class ESCB(Learner):
         f = jnp.log(jnp.float32(t))
         if self.exploration == "theory":
             f += 4 * k * jnp.log(jnp.maximum(f, 1))
-        mean = all_sets.by_set(jnp.minimum(tally.mean / state.problem.bound, 1), k)
-        scores = self.index(mean, all_sets.by_set(jnp.maximum(tally.pulls, 1), k), f)
+        mean = jnp.minimum(tally.mean / state.problem.bound, 1)
+        scores = self.index(mean, jnp.maximum(tally.pulls, 1), k, f)
         untried = state.pulls == 0
         mask, _ = all_sets.best(scores, n, k, noise)
         return jnp.where(any_row(untried), top_k(untried, k, noise), mask), state
@@ -68,8 +68,8 @@ class ESCB(Learner):
 class ESCB2(ESCB):
     """A set's index is ``sum(mean) + sqrt(f(t) / 2 sum(1 / pulls))``."""
 
-    def index(self, mean: Members, pulls: Members, f: Array) -> Float[Array, "*set"]:
-        return total(mean) + jnp.sqrt(f / 2 * total(1 / pulls))
+    def index(self, mean: ByArm, pulls: ByArm, k: int, f: Array) -> Float[Array, "set *run"]:
+        return all_sets.sums(mean, k) + jnp.sqrt(f / 2 * all_sets.sums(1 / pulls, k))
 
 
 class ESCB1(ESCB):
@@ -78,8 +78,8 @@ class ESCB1(ESCB):
     For a multiplier u, each q solves ``q (1 - q) = u pulls (q - mean)``; we bisect on ln u.
     """
 
-    def index(self, mean: Members, pulls: Members, f: Array) -> Float[Array, "*set"]:
-        mean, pulls = materialize(mean), materialize(pulls)
+    def index(self, mean: ByArm, pulls: ByArm, k: int, f: Array) -> Float[Array, "set *run"]:
+        mean, pulls = (materialize(all_sets.by_set(x, k)) for x in (mean, pulls))
 
         def solve(log_u: Array) -> tuple[Array, Array]:
             """q and kl(mean, q), in forms that do not cancel."""

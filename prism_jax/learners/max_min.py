@@ -20,7 +20,7 @@ from prism_jax.core import (
     subsets,
     top_k,
 )
-from prism_jax.core.lanes import for_each_run, materialize, pick, row_numbers, total
+from prism_jax.core.lanes import for_each_run, materialize, pick, row_numbers
 from prism_jax.core.mixture import Choices, Mixture, em_step
 from prism_jax.learners import all_sets
 
@@ -85,7 +85,7 @@ class MaxMinEM(Learner):
         def refit() -> tuple[Mixture, Array]:
             records = state.outcome, state.rounds
             mixture = for_each_run(lambda *args: self._fit(n, k, *args), state.mixture, *records)
-            mass = total(all_sets.by_set(mixture.weights.swapaxes(0, 1), k))
+            mass = all_sets.sums(mixture.weights.swapaxes(0, 1), k)
             counted = mixture.shares >= jnp.minimum(
                 0.5 / state.problem.users, mixture.shares.max(0)
             )

@@ -1,15 +1,28 @@
 """The look that every figure shares."""
 
+from io import BytesIO
 from numbers import Integral, Real
 from typing import Any
 
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 FIGURE: dict[str, Any] = {"figsize": (5.5, 3.7), "layout": "constrained"}
 # Okabe and Ito's colour-blind-safe palette, less its yellow. Dashes tell lines apart in grey.
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 _DASHES = "-", "--", "-.", ":"
+
+
+class Page(Figure):
+    """A figure that pyplot does not hold, and that a notebook shows all the same."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**FIGURE | options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := BytesIO(), format="png")
+        return buffer.getvalue()
 
 
 def new_axes() -> Axes:

@@ -84,18 +84,20 @@ def test_epsilon_greedy_explores_at_its_rate(learner, rates):
 
 def test_the_indices_of_escb():
     mean, pulls, f = jnp.array([[0.3], [0.6]]), jnp.array([[10.0], [20.0]]), np.log(100)
-    assert learners.ESCB1().index(mean, pulls, f)[0] == pytest.approx(1.458414, abs=2e-6)
-    assert learners.ESCB2().index(mean, pulls, f)[0] == pytest.approx(1.487697, abs=1e-6)
+    assert learners.ESCB1().index(mean, pulls, 2, f).item() == pytest.approx(1.458414, abs=2e-6)
+    assert learners.ESCB2().index(mean, pulls, 2, f).item() == pytest.approx(1.487697, abs=1e-6)
 
 
 def test_escb_1_is_below_escb_2_and_is_kl_ucb_for_one_arm():
     rng = np.random.default_rng(0)
     pulls = np.float32(np.ceil(10 ** rng.uniform(0, 7, (3, 500))))
     mean = np.float32(np.round(rng.uniform(-0.1, 1.1, pulls.shape).clip(0, 1) * pulls) / pulls)
-    first, second = (jax.jit(kind().index) for kind in (learners.ESCB1, learners.ESCB2))
-    assert (first(mean, pulls, 9.0) <= second(mean, pulls, 9.0) + 2e-6).all()
+    first, second = (
+        jax.jit(kind().index, static_argnums=2) for kind in (learners.ESCB1, learners.ESCB2)
+    )
+    assert (first(mean, pulls, 3, 9.0) <= second(mean, pulls, 3, 9.0) + 2e-6).all()
     np.testing.assert_allclose(
-        first(mean[:1], pulls[:1], 9.0), kl_upper(mean[0], 9 / pulls[0]), atol=3e-6
+        first(mean[:1], pulls[:1], 1, 9.0)[0], kl_upper(mean[0], 9 / pulls[0]), atol=3e-6
     )
 
 

@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from support import TINY_PAPER as TINY
 from support import UCB, assert_mean
 
 import prism_jax as pj
@@ -11,22 +12,7 @@ from prism_jax.cli import main
 from prism_jax.reports import Paper
 from prism_jax.reports.paper import figure3, table1
 from prism_jax.reports.paper.report import FILES
-from prism_jax.reports.paper.sizes import SIZES, Effort, Size
-
-TINY = Size(
-    "tiny",
-    figure3=Effort(2000, 8),
-    table1=Effort(10_000, 8),
-    theorem4=Effort(100_000, 8),
-    lemmas=Effort(500, 8),
-    cell_seconds=(0, 0.002),
-    figure3_on=("preference_matrix",),
-    table1_on=("preference_matrix",),
-    lemmas_on=("camera",),
-    learners=("ESCB1", "MaxMinEM", "Stagewise"),
-    arms=(3, 6),
-    gaps=(0.4, 0.2),
-)
+from prism_jax.reports.paper.sizes import SIZES
 
 
 @pytest.fixture(scope="module")

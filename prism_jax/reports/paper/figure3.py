@@ -84,7 +84,7 @@ def _curves(data: xr.Dataset, measure: str, band: str) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(9.5, 6.6), layout="constrained")
+    figure = style.Page(figsize=(9.5, 6.6))
     for place, (name, panel) in enumerate(table.groupby("environment", sort=False), 1):
         ax, first = figure.add_subplot(2, 2, place), panel.iloc[0]
         for number, (learner, curve) in enumerate(panel.groupby("learner", sort=False)):

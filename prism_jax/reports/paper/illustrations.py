@@ -25,7 +25,7 @@ def figure1(size: Size, **options: Any) -> pd.DataFrame:
 
 
 def draw_figure1(table: pd.DataFrame) -> Figure:
-    figure, env = Figure(**style.FIGURE), _titled("camera")
+    figure, env = style.Page(), _titled("camera")
     means.set_means(env, table.arm.to_numpy().reshape(-1, env.k), ax=figure.subplots())
     return figure
 
@@ -40,7 +40,7 @@ def figure2(size: Size, **options: Any) -> pd.DataFrame:
 
 
 def draw_figure2(table: pd.DataFrame) -> Figure:
-    figure, data = Figure(**style.FIGURE), table.set_index(["t", "arm"]).to_xarray()
+    figure, data = style.Page(), table.set_index(["t", "arm"]).to_xarray()
     data = data.assign(rho=data.rho.isel(arm=0), label=data.label.isel(t=0))
     title = f"Algorithm 1 on Camera, T = {table.t.max():,}"
     proof.indices(data.assign_attrs(environment=title), ax=figure.subplots())
@@ -54,7 +54,7 @@ def table2(size: Size, **options: Any) -> pd.DataFrame:
 
 
 def draw_table2(table: pd.DataFrame) -> Figure:
-    figure = Figure(**style.FIGURE)
+    figure = style.Page()
     means.preferences(_preference_matrix(), ax=figure.subplots())
     return figure
 

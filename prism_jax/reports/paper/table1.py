@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from prism_jax import envs, learners
 from prism_jax.core import Environment, Learner
 from prism_jax.engine import simulate
+from prism_jax.plot import style
 from prism_jax.reports.paper.sizes import TITLES, Effort, Size
 from prism_jax.studies import summary
 
@@ -26,7 +27,7 @@ _COSTS: dict[tuple[str, ...], Callable[[int, int, int], float]] = {
     ("Thompson", "MNLThompson"): lambda n, k, sets: 13 * n,
     ("WinnerBeatsAll",): lambda n, k, sets: 1.5 * n**2,
     ("OFUMNL",): lambda n, k, sets: 0.21 * n**3,
-    ("ESCB2",): lambda n, k, sets: 80 + k * sets * (0.1 if sets < 10**5 else 5),
+    ("ESCB2",): lambda n, k, sets: 80 + 0.1 * k * sets,
     ("SetUCB",): lambda n, k, sets: 40 + sets * (1 if sets < 10**5 else 5),
     ("ESCB1",): lambda n, k, sets: 32 * k * sets,
     ("MaxMinEM",): lambda n, k, sets: 19_000 + sets,
@@ -116,7 +117,7 @@ def _column(
 def draw(table: pd.DataFrame) -> Figure:
     columns, rows, horizon = table.environment.unique(), table.learner.unique(), table.horizon.max()
     inches = max(2.2 + 1.6 * len(columns), 7.5), 1.5 + 0.42 * len(rows)
-    figure = Figure(figsize=inches, layout="constrained")
+    figure = style.Page(figsize=inches)
     ax = figure.subplots()
     ratios = table.ratio.to_numpy(float).reshape(len(columns), len(rows)).T
     shades = np.log2(ratios.clip(1 / 8, 8))

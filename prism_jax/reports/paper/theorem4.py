@@ -39,7 +39,7 @@ def compute(size: Size, **options: Any) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(9.5, 3.7), layout="constrained")
+    figure = style.Page(figsize=(9.5, 3.7))
     for ax, (against, sweep) in zip(figure.subplots(1, 2), table.groupby("against", sort=False)):
         first = sweep.iloc[0]
         for number, (line, name) in enumerate(_LINES.items()):
