@@ -78,6 +78,8 @@ def _first_and_kth(keys: Int[Array, "arm *run"], k: int) -> tuple[Array, Array]:
     if k <= 32:
         largest = _largest(_contenders(keys, k)[0], k)
         return largest[0], largest[-1]
+    if (from_bottom := len(keys) - k + 1) <= 32:
+        return fold(jnp.maximum, keys), ~_first_and_kth(~keys, from_bottom)[1]
 
     def next_bit(i: Array, bar: Array) -> Array:
         trial = bar ^ 1 << 31 - i

@@ -74,7 +74,9 @@ class Stepping:
                 self._require_k_arms(np.asarray(state.shown), lanes)
                 self._pace.learn(math.ceil(rounds / self._stride), time.perf_counter() - called)
                 tick(rounds * count)
-                if taken:
+                if reached + taken == len(stops):  # Short runs then start no thread.
+                    deliver(values, reached, taken)
+                elif taken:
                     deliveries.append(courier.submit(deliver, values, reached, taken))
                 while deliveries and (deliveries[0].done() or len(deliveries) > _IN_FLIGHT):
                     deliveries.popleft().result()

@@ -20,8 +20,8 @@ from prism_jax.core import (
     top_k,
 )
 from prism_jax.core.lanes import any_row, materialize, total
+from prism_jax.core.logs import log1p
 from prism_jax.learners import all_sets
-from prism_jax.learners.logs import log1p
 
 ByArm = Float[Array, "arm *run"]
 

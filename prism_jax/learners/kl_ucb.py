@@ -8,8 +8,8 @@ from jaxtyping import Array, Float
 
 from prism_jax.core import Context, IndexLearner, Tally, checks, static
 from prism_jax.core.lanes import materialize
+from prism_jax.core.logs import log1p
 from prism_jax.learners.clocks import CLOCKS, log_clock
-from prism_jax.learners.logs import log1p
 
 
 class KLUCB(IndexLearner):

@@ -7,7 +7,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from prism_jax.core import Environment, Feedback, Learner, Noise, Problem, Recorder, Round, top_k
 from prism_jax.core.lanes import any_row, materialize, pick, total
-from prism_jax.learners.logs import log1p
+from prism_jax.core.logs import log1p
 
 _MAX_ARMS = 5000
 

@@ -1,6 +1,7 @@
 """Estimates with intervals, as tables with a row for each cell of a result."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,15 @@ def quantiles(data: xr.Dataset, q: ArrayLike = (0.5, 0.9), level: float = 0.95) 
     level, data, shares = checked_level(level), samples.checked(data), checks.numbers("q", q)
     checks.each("q", shares, (shares > 0) & (shares < 1), "between 0 and 1")
 
+    @cache
+    def ranks(count: int, share: float) -> Any:
+        return quantile_test(np.arange(count), p=share).confidence_interval(level)
+
     def table(share: float) -> pd.DataFrame:
         def row(regret: Floats) -> Sequence[Any]:
-            draws = independent(regret)
-            interval = quantile_test(draws, p=share).confidence_interval(level)
-            return np.quantile(draws, share), *interval
+            draws = np.sort(independent(regret))
+            ends = (np.nan if np.isnan(i) else draws[int(i)] for i in ranks(len(draws), share))
+            return np.quantile(draws, share), *ends
 
         return _table(data, ["final_regret"], row, ["final_regret", "low", "high"])
 

@@ -10,6 +10,8 @@ from prism_jax.core import TIE_TOLERANCE, Noise
 
 # The sorting network, repeated passes, passes over gathered groups, and bisection.
 SHAPES = [
+    (67, 66),
+    (90, 59),
     (1, 1),
     (2, 1),
     (7, 3),
