@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import prism_jax as pj
-from prism_jax.studies import ledger
+from prism_jax.studies.sweeping import ledger
 
 
 def sweep(out: str | None):

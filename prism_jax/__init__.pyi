@@ -1,4 +1,4 @@
-from . import data, envs, fit, learners, plot, reports, studies, testing, theory
+from . import core, data, envs, fit, learners, plot, reports, studies, testing, theory
 from .core import IndexLearner, Learner, Recorder, static, top_k
 from .engine import rollout, simulate
 from .studies import load, summary, sweep
@@ -8,6 +8,7 @@ __all__ = [
     "IndexLearner",
     "Learner",
     "Recorder",
+    "core",
     "data",
     "envs",
     "fit",

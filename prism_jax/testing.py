@@ -27,7 +27,7 @@ def check_learner(learner: Learner, *, horizon: int = 200, runs: int = 2000, see
     On each kind of reward that it accepts, it must show exactly k arms, hold no NaN, keep runs
     apart and favour no arm for its number. It must also handle k = 1, k = n, ``jit`` and ``vmap``.
     """
-    horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
+    horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
     runs, seed = (
         checks.integer("runs", runs, 100, 10**7),
         checks.integer("seed", seed, 0, 2**32 - 1),

@@ -29,7 +29,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_reference_has_every_public_name():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference.md").read_text(encoding="utf-8")))
-    modules = [x for name in pj.__all__ if hasattr(x := getattr(pj, name), "__path__")]
+    modules = [
+        x for name in {*pj.__all__} - {"core"} if hasattr(x := getattr(pj, name), "__path__")
+    ]
     public = {name for module in (pj, *modules) for name in module.__all__}
     assert {name for name in public - listed if not ismodule(getattr(pj, name, None))} == set()
 

@@ -1,6 +1,7 @@
 """The `prism-jax` command. JAX loads only when a subcommand runs, so that help is instant."""
 
 import sys
+import traceback
 import warnings
 
 import typer
@@ -28,6 +29,17 @@ def main(arguments: list[str] | None = None) -> int:
     except typer.TyperException as error:
         message = error.format_message()
     except (ValueError, TypeError, OSError) as error:
-        message = str(error)
+        message = f"{error}{_place_in_plugin(error)}"
     print("error:", " ".join(message.split()), file=sys.stderr)
     return 2
+
+
+def _place_in_plugin(error: BaseException | None) -> str:
+    """The line of the user's own code that led to an error, if any did."""
+    place = ""
+    while error:
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals.get("__name__") == "prism_jax_plugin":
+                place = f" (at {frame.f_code.co_filename}, line {line})"
+        error = error.__cause__
+    return place

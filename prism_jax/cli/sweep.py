@@ -50,7 +50,7 @@ def sweep(
 
 
 def _shard(text: str) -> tuple[int, int]:
-    from prism_jax.studies.sweeps import checked_shard
+    from prism_jax.studies.sweeping.sweeps import checked_shard
 
     try:
         number, count = map(int, text.split("/"))

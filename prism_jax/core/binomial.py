@@ -22,23 +22,23 @@ _USUAL_TERMS = 18  # These are tried first, and are nearly always enough.
 _ATTEMPTS = 2**16  # The noise set aside for a group of slots, which uses a hundred or so.
 _REJECTED = -1.0
 
-Counts = Float[Array, "slot run"]
+BySlot = Float[Array, "slot run"]
 
 
-def binomial(trials: Float[Array, "run"], chances: Counts, noise: Noise) -> Counts:
+def binomial(trials: Float[Array, "run"], chances: BySlot, noise: Noise) -> BySlot:
     """Each slot's successes in `trials` tosses of its own coin."""
     return _draw(trials, chances, noise, exclusive=False)
 
 
-def multinomial(trials: Float[Array, "run"], chances: Counts, noise: Noise) -> Counts:
+def multinomial(trials: Float[Array, "run"], chances: BySlot, noise: Noise) -> BySlot:
     """How many of `trials` fall to each slot. What `chances` leave of 1 falls to none."""
     return _draw(trials, chances, noise, exclusive=True)
 
 
-def _draw(trials: Array, chances: Counts, noise: Noise, exclusive: bool) -> Counts:
+def _draw(trials: Array, chances: BySlot, noise: Noise, exclusive: bool) -> BySlot:
     attempts, groups = noise.fork(), math.ceil(len(chances) / UNROLL)
 
-    def draw_group(carry: tuple[Any, ...], chances: Counts) -> Any:
+    def draw_group(carry: tuple[Any, ...], chances: BySlot) -> Any:
         first, trials, rest = carry
         *_, trials, rest, counts = _in_turn(first, trials, rest, chances, attempts, exclusive)
         return (first + _ATTEMPTS, trials, rest), counts
@@ -52,7 +52,7 @@ def _in_turn(
     first: Array,
     trials: Array,
     rest: Array,
-    chances: Counts,
+    chances: BySlot,
     attempts: Callable[[Array], Noise],
     exclusive: bool,
 ) -> Any:

@@ -1,5 +1,6 @@
 """Checks of users' arguments. Each error names the argument, its value and what is allowed."""
 
+import difflib
 import math
 import reprlib
 from collections.abc import Collection
@@ -10,7 +11,7 @@ import psutil
 from numpy.typing import NDArray
 
 MAX_ARMS = 100_000
-MAX_HORIZON = 2**31 - 1
+MAX_HORIZON = MAX_STEPS = 2**31 - 1
 MAX_TABLE_ENTRIES = 2**28
 MAX_SEED = 2**64 - 1
 
@@ -56,6 +57,10 @@ def sizes(n: Any, k: Any) -> tuple[int, int]:
         raise (Impossible if k > n and k % 1 == 0 else ValueError)(*error.args) from None
 
 
+def seed(value: Any) -> int:
+    return integer("seed", value, 0, MAX_SEED)
+
+
 def bound(value: Any) -> float:
     """The largest reward, within a range that keeps float32 sums and squares finite."""
     return number("bound", value, 1e-12, 1e12)
@@ -66,6 +71,14 @@ def option(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
     return value
+
+
+def suggestion(name: str, known: list[str], otherwise: bool = True) -> str:
+    """The end of a message about a misspelt name: the nearest, `otherwise` all that are known."""
+    lowered = {one.lower(): one for one in known}
+    for nearest in difflib.get_close_matches(name.lower(), lowered, n=1):
+        return f"; did you mean {lowered[nearest]!r}?"
+    return f"; choose from {', '.join(known)}" * otherwise
 
 
 def numbers(name: str, value: Any, ndim: int | None = None) -> NDArray[np.float64]:

@@ -73,6 +73,11 @@ def unrank(ranks: NDArray[np.int64], n: int, k: int) -> NDArray[np.int64]:
     return sets
 
 
+def every(n: int, k: int) -> NDArray[np.int64]:
+    """All sets in order of rank, ``[set, slot]``."""
+    return unrank(np.arange(count(n, k)), n, k)
+
+
 @lru_cache(maxsize=8)
 def _word_terms(n: int, k: int, width: int) -> NDArray[np.int32]:
     """``[word, state, bits]``: the terms of `width` consecutive arms, summed for every pattern.

@@ -9,6 +9,7 @@ from prism_jax.data import choices, preflib, sources, votes
 from prism_jax.data.ballots import Ballots
 from prism_jax.data.columns import checked, tidy
 from prism_jax.data.files import FilePath, as_path, extension
+from prism_jax.data.json_rows import json_frame
 from prism_jax.data.log import ChoiceLog
 from prism_jax.data.table import key
 
@@ -45,7 +46,7 @@ def read_log(source: Source, *, none: Any = None, skip: Any = None, **columns: A
     elif extension(path := as_path(source)) in preflib.EXTENSIONS:
         raise ValueError(f"{path} holds ballots, not choices; use check, or envs.ballots in Python")
     elif extension(path) in (".json", ".jsonl"):
-        table = sources.from_frame(votes.json_frame(path), named, str(path))
+        table = sources.from_frame(json_frame(path), named, str(path))
     else:
         table = sources.from_file(path, named)
     return replace(_READERS[table.header.layout](table, none, skip), columns=str(table.header))

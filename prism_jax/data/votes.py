@@ -1,22 +1,18 @@
 """Pairwise votes, as a log of two-item sets."""
 
-import json
-from pathlib import Path
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from prism_jax.data.columns import plain
-from prism_jax.data.files import extension, opened
 from prism_jax.data.log import ChoiceLog, from_rounds
 from prism_jax.data.table import Table, key
 
-_OUTCOMES = "first_wins", "second_wins", "ties", "both_bad"
+OUTCOMES = "first_wins", "second_wins", "ties", "both_bad"
+# Codes after 0 and 1, a win for either side. The last two are the user's words for those options.
+_TIE, _BOTH_BAD, _NONE, _SKIP = range(2, 6)
 _SIDES = "first left a modela", "second right b modelb"
-_DRAWS = dict.fromkeys(["tie", "ties", "tied", "draw", "equal", "both", "bothgood"], 2)
-_DRAWS |= dict.fromkeys(["bothbad", "tiebothbad", "neither"], 3)
+_DRAWS = dict.fromkeys(["tie", "ties", "tied", "draw", "equal", "both", "bothgood"], _TIE)
+_DRAWS |= dict.fromkeys(["bothbad", "tiebothbad", "neither"], _BOTH_BAD)
 
 
 def rows(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
@@ -25,7 +21,7 @@ def rows(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     (labels, pairs), codes = table.items("first", "second"), codes[:, 0]
     sides = {word: side for side in (0, 1) for word in _SIDES[side].split()}
     sides |= {plain(name): side for side, name in enumerate(table.header.names("first", "second"))}
-    own = {key(word): 4 + i for i, word in enumerate((none, skip)) if word is not None}
+    own = {key(word): code for word, code in ((none, _NONE), (skip, _SKIP)) if word is not None}
     draw = np.array([_DRAWS.get(plain(word), own.get(key(word), -1)) for word in words])[codes]
     side = np.array([sides.get(plain(word), -1) for word in words])[codes]
     by_side = np.where(side >= 0, side, draw)
@@ -55,7 +51,7 @@ def counts(table: Table, none: str | None, skip: str | None) -> ChoiceLog:
     for name, word in ("none", none), ("skip", skip):
         if word is not None and plain(word) not in _DRAWS:
             raise ValueError(f"{name} must be 'tie' or 'both bad' for vote counts, not {word!r}")
-    votes = np.stack([table.counts(role, default=0) for role in _OUTCOMES], 1)
+    votes = np.stack([table.counts(role, default=0) for role in OUTCOMES], 1)
     row, outcome = votes.nonzero()
     return _log(table, row, outcome, votes[row, outcome], none, skip)
 
@@ -68,57 +64,17 @@ def _log(
     none: str | None,
     skip: str | None,
 ) -> ChoiceLog:
-    """Outcomes 4 and 5 are the user's own words for `none` and `skip`."""
     labels, pairs = table.items("first", "second")
     is_mirror = np.zeros(len(pairs), bool)
     is_mirror[row] = pairs[row, 0] == pairs[row, 1]
     table.refuse(is_mirror, lambda bad: f"{labels[pairs[bad, 0]]!r} is compared with itself")
     rewards = np.array([[1, 0], [0, 1], [0.5, 0.5], [0.5, 0.5], [0, 0], [0, 0]])
     if none is not None:
-        rewards[_DRAWS.get(plain(none), 4)] = 0
-        if not (outcome == _DRAWS.get(plain(none), 4)).any():
+        rewards[_DRAWS.get(plain(none), _NONE)] = 0
+        if not (outcome == _DRAWS.get(plain(none), _NONE)).any():
             raise ValueError(f"none must be an outcome such as 'both bad', but no vote is {none!r}")
     if skip is not None:
-        votes = votes * (outcome != _DRAWS.get(plain(skip), 5))
+        votes = votes * (outcome != _DRAWS.get(plain(skip), _SKIP))
     shown = np.arange(len(row)).repeat(2), pairs[row].ravel(), rewards[outcome].ravel()
     users = table.users()
     return from_rounds(labels, shown, votes, None if users is None else users[row])
-
-
-def _parsed(text: str, place: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{place} is not JSON: {error}") from None
-
-
-def json_frame(path: Path) -> pd.DataFrame:
-    """A list of records; or `models`, pairs `X` of positions in it from 0, and their counts `Y`."""
-    with opened(path) as file:
-        text = file.read()
-    if extension(path) == ".jsonl":
-        lines = enumerate(text.split("\n"), 1)
-        content: Any = [_parsed(line, f"{path}, line {i},") for i, line in lines if line.strip()]
-    else:
-        content = _parsed(text, str(path))
-    if isinstance(content, list) and all(isinstance(record, dict) for record in content):
-        return pd.DataFrame(content, dtype=object)
-    parts = {key.lower(): part for key, part in content.items()} if type(content) is dict else {}
-    models, pairs, votes = (parts.get(key) for key in ("models", "x", "y"))
-    if not (type(models) is type(pairs) is type(votes) is list and len(pairs) == len(votes)):
-        raise ValueError(
-            f"{path} must hold a list of records, or the lists models, X and Y with X as long as Y"
-        )
-    if len(set(map(str, models))) < len(models):
-        raise ValueError(f"{path} lists a name twice in models")
-    records = []
-    for row, (pair, tally) in enumerate(zip(pairs, votes)):
-        if not (type(pair) is list and [type(i) in (int, float) for i in pair] == [True] * 2):
-            raise ValueError(f"{path}, row {row}: X must hold two positions, not {pair!r:.60}")
-        if not all(0 <= i < len(models) and i == int(i) for i in pair):
-            raise ValueError(f"{path}, row {row}: X must be from 0 to {len(models) - 1}: {pair}")
-        if not (type(tally) is list and 2 <= len(tally) <= 4 and len(tally) == len(votes[0])):
-            raise ValueError(f"{path}, row {row}: Y must hold 2, 3 or 4 counts, alike in every row")
-        records.append(dict(zip(("first", "second"), (models[int(i)] for i in pair))))
-        records[-1].update(zip(_OUTCOMES, tally))
-    return pd.DataFrame(records, dtype=object)

@@ -1,4 +1,4 @@
-"""The loop over rounds and its two drivers, `rollout` and `simulate`."""
+"""The loops over rounds, and their drivers, `rollout` and `simulate`."""
 
 from prism_jax.engine.simulation import simulate
 from prism_jax.engine.single_run import Rollout, rollout

@@ -19,6 +19,8 @@ Tree = TypeVar("Tree")
 
 def environment(env: Any) -> Environment:
     """The environment without its text, so that a new name or label compiles nothing."""
+    if isinstance(env, Mapping):
+        raise TypeError("env must be one environment; for several, use sweep(envs, {}, learner)")
     if not isinstance(env, Environment):
         raise TypeError(f'env must be an environment such as envs.paper("mnl"), not {env!r:.80}')
     return env._replace(name="", labels=())
@@ -73,7 +75,7 @@ def checkpoint_rounds(checkpoints: Any, horizon: int) -> NDArray[np.int64]:
     if isinstance(checkpoints, range):  # Its length is known before it is spelt out.
         checks.fits_in_memory("checkpoints", 64 * len(checkpoints), "ask for fewer")
     if np.isscalar(checkpoints) or checkpoints is None:
-        count = checks.integer("checkpoints", checkpoints, 1, checks.MAX_HORIZON)
+        count = checks.integer("checkpoints", checkpoints, 1, checks.MAX_STEPS)
         checks.fits_in_memory("checkpoints", 64 * min(count, horizon), "ask for fewer")
         if count >= horizon:
             return np.arange(1, horizon + 1)

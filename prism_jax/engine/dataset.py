@@ -73,7 +73,7 @@ def constants(env: Environment) -> dict[str, Any]:
     return {"gap": env.gap, "best_value": env.value, "bound": env.bound}
 
 
-def listed(texts: Iterable[str]) -> str:
+def joined(texts: Iterable[str]) -> str:
     """An attribute for several things that usually agree."""
     return "; ".join(dict.fromkeys(texts))
 

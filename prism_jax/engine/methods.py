@@ -12,11 +12,11 @@ from prism_jax.engine.dataset import Layout
 from prism_jax.engine.inspection import Traces, reusing
 from prism_jax.engine.leaping import Leaping
 from prism_jax.engine.platforms import Settings
-from prism_jax.engine.recorders import Counts
+from prism_jax.engine.recorders import Pulls
+from prism_jax.engine.stepping import Stepping
 from prism_jax.engine.task import Lanes, Progress, Task, Tick
-from prism_jax.engine.tiles import Stepping
 
-MAX_HORIZON = 10**13  # Of any method. Stepping stops at `checks.MAX_HORIZON`.
+MAX_HORIZON = 10**13
 
 
 class Plan(Protocol):
@@ -53,10 +53,10 @@ def choose(
         raise ValueError(f'method="leap" cannot be used, since {obstacle}; use method="step"')
     if method == "auto":
         method = "step" if obstacle or horizon < leaping_pays_from(env) else "leap"
-    if method == "step" and horizon > checks.MAX_HORIZON:
+    if method == "step" and horizon > checks.MAX_STEPS:
         remedy = f"leaping is ruled out, since {obstacle}" if obstacle else 'use method="leap"'
         raise ValueError(
-            f"horizon must be from 1 to {checks.MAX_HORIZON:,} to step, not {horizon:,}; {remedy}"
+            f"horizon must be from 1 to {checks.MAX_STEPS:,} to step, not {horizon:,}; {remedy}"
         )
     return method
 
@@ -68,7 +68,7 @@ def leaping_pays_from(env: Environment) -> int:
     constants fit the crossings that experiments/benchmarks/leaping.py checks.
     """
     each = 2e4 / float(np.clip(np.min(env.gap / env.bound), 0.01, 0.1))
-    return min(round(each * (env.k if env.k < env.n else 1)), checks.MAX_HORIZON)
+    return min(round(each * (env.k if env.k < env.n else 1)), checks.MAX_STEPS)
 
 
 def _obstacle_to_leaping(
@@ -84,7 +84,7 @@ def _obstacle_to_leaping(
         return "the environment's rewards are not binary"
     if not _vouches(env, Environment, "expectation", "sampler"):
         return f"{type(env).__name__} has no expectation for its own sampler"
-    if others := [name for name, recorder in recorders.items() if type(recorder) is not Counts]:
+    if others := [name for name, recorder in recorders.items() if type(recorder) is not Pulls]:
         return f"record={others[0]!r} needs every round"
     return None
 

@@ -12,7 +12,7 @@ from prism_jax.core import IndexLearner, Learner, Problem, Recorder, Round, Sum,
 from prism_jax.core.lanes import fold
 
 
-class Counts(Recorder):
+class Pulls(Recorder):
     """How often each arm has been shown."""
 
     def init(self, problem: Problem) -> Array:
@@ -96,7 +96,7 @@ class Rho(IndexRecorder):
 
 
 BY_NAME = {
-    "counts": Counts(),
+    "counts": Pulls(),
     "played": Played(),
     "reward": Reward(),
     "index": Index(),

@@ -1,4 +1,4 @@
-"""The one loop: a tile of runs, played round by round from a state that can be resumed."""
+"""The stepping loop: a tile of runs, played round by round from a state that can be resumed."""
 
 from collections.abc import Callable
 from functools import partial, reduce

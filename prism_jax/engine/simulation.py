@@ -47,7 +47,7 @@ def simulate(
         ``best_value``.
     """
     tasks = [
-        task(env, one, name, horizon, seed, checkpoints, record, method)
+        checked_task(env, one, name, horizon, seed, checkpoints, record, method)
         for name, one in arguments.by_name(learner).items()
     ]
     runs = arguments.run_count(runs)
@@ -81,11 +81,11 @@ def simulate(
         for method, group in plans.items():
             seats = workers.seats(devices[method], max(plan.bytes for plan in group.values()))
             workers.run_all(jobs(group), seats, bar)
-    kinds = dataset.listed(own[0].device_kind for own in devices.values())
+    kinds = dataset.joined(own[0].device_kind for own in devices.values())
     return dataset.assemble(arrays, layout, env, tasks, not isinstance(learner, Learner), kinds)
 
 
-def task(
+def checked_task(
     env: Any,
     learner: Any,
     name: str,
@@ -101,6 +101,6 @@ def task(
     learner = arguments.learner_for(env, learner)
     horizon = checks.integer("horizon", horizon, 1, methods.MAX_HORIZON)
     method = methods.choose(method, model, learner, recorders, horizon)
-    seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
+    seed = checks.seed(seed)
     stops = arguments.checkpoint_rounds(checkpoints, horizon)
     return Task(model, learner, name, recorders, stops, seed, method)

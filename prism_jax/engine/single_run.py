@@ -34,7 +34,7 @@ def rollout(
     """Play one run. Use ``jax.jit`` and ``jax.vmap`` freely over `env`, `learner` and `key`.
 
     `horizon` and `checkpoints` are static. Checks of values are skipped for those that are traced.
-    `simulate` plays the same rounds faster.
+    For many runs `simulate` is faster; it draws other random numbers.
     """
     env = arguments.environment(env)
     if env.instances is not None:
@@ -45,7 +45,7 @@ def rollout(
     learner = arguments.learner_for(env, learner)
     if isinstance(horizon, jax.core.Tracer):
         raise TypeError("horizon must be static: close over it or name it in static_argnames")
-    horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
+    horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
     stops = arguments.checkpoint_rounds(checkpoints, horizon).astype(np.int32)
     if not isinstance(key, jax.Array | np.ndarray):
         raise TypeError(f"key must be a JAX key such as jax.random.key(0), not {key!r}")

@@ -30,7 +30,7 @@ def random_prism(
     """
     rewards, bound = checks.option("rewards", rewards, BINARY), checks.bound(bound)
     n, k = checks.sizes(n, k)
-    seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
+    seed = checks.seed(seed)
     batch = 1 if instances is None else checks.integer("instances", instances, 1, 2**31 - 1)
     count = subsets.count(n, k, batch)
 

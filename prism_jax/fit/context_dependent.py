@@ -12,7 +12,7 @@ from prism_jax import envs
 from prism_jax.core import Environment, checks
 from prism_jax.data import ChoiceLog
 from prism_jax.envs.table import from_means, of_all_sets
-from prism_jax.fit.logit import Tally
+from prism_jax.fit.logit import Entries
 from prism_jax.fit.mnl import MNLFit
 from prism_jax.fit.model import Fit, fit
 from prism_jax.fit.optimize import PENALTY, Floats, information, maximize
@@ -51,7 +51,7 @@ class ContextDependentFit(Fit):
 
     @classmethod
     def _estimate(cls, log: ChoiceLog, penalty: float, **settings: Any) -> Self:
-        (entry, pair, cells), n, tally = _pairs(log), len(log.labels), Tally.of(log)
+        (entry, pair, cells), n, tally = _pairs(log), len(log.labels), Entries.of(log)
         plain = MNLFit._estimate(log, PENALTY)
         is_utility = cells % (n + 1) == 0  # The diagonal holds the utilities.
         rounds = tally.rounds[tally.entry_set]
@@ -75,7 +75,7 @@ class ContextDependentFit(Fit):
     def _score(self, log: ChoiceLog) -> float:
         entry, pair, cells = _pairs(log)
         parameters = (self.effects + np.diag(self.utilities)).flat[cells]
-        return float(_likelihood(parameters, (Tally.of(log), entry, pair)))
+        return float(_likelihood(parameters, (Entries.of(log), entry, pair)))
 
     def _columns(self) -> dict[str, Floats]:
         names = (f"with {label}" for label in self.log.labels)

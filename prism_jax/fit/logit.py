@@ -13,7 +13,7 @@ from prism_jax.data import ChoiceLog
 from prism_jax.fit.optimize import Floats
 
 
-class Tally(NamedTuple):
+class Entries(NamedTuple):
     """A log's entries, as in `ChoiceLog`, and the outside option's weight."""
 
     entry_set: Any
@@ -23,7 +23,7 @@ class Tally(NamedTuple):
     outside: Any
 
     @classmethod
-    def of(cls, log: ChoiceLog) -> "Tally":
+    def of(cls, log: ChoiceLog) -> "Entries":
         # Never quite 0, so that a line search cannot gain by making a set's weight underflow.
         outside = np.float64(1 if log.has_no_choice else 1e-300)
         return cls(np.int32(log.entry_set), np.int32(log.entry_item), log.wins, log.rounds, outside)

@@ -14,7 +14,7 @@ from prism_jax import envs
 from prism_jax.core import Environment, checks
 from prism_jax.core.mixture import Mixture, em_step
 from prism_jax.data import ChoiceLog
-from prism_jax.fit.logit import Tally, outside_weight
+from prism_jax.fit.logit import Entries, outside_weight
 from prism_jax.fit.mnl import MNLFit
 from prism_jax.fit.model import Fit, fit
 from prism_jax.fit.optimize import PENALTY, Floats, information, maximize
@@ -44,7 +44,7 @@ class _Sparse(NamedTuple):
 class _Panel(NamedTuple):
     """A log as the `Evidence` of `em_step`."""
 
-    tally: Tally
+    tally: Entries
     rounds: _Sparse
     wins: _Sparse
     copies: Any
@@ -55,7 +55,7 @@ class _Panel(NamedTuple):
         entries, n = log.offered.nnz, len(log.labels)
         item_of = csr_array((np.ones(entries), log.entry_item, np.arange(entries + 1)))
         rounds, wins = _Sparse.of(log.unit_rounds), _Sparse.of(log.unit_wins @ item_of)
-        return cls(Tally.of(log), rounds, wins, 1.0 * log.copies, np.arange(n))
+        return cls(Entries.of(log), rounds, wins, 1.0 * log.copies, np.arange(n))
 
     def mass(self, weights: Array) -> Array:
         return self.tally.mass(weights.T[self.tally.entry_item])
@@ -161,7 +161,7 @@ def mixed_mnl(
         checks.integer("groups", groups, 1, 50),
         checks.integer("starts", starts, 1, 1000),
     )
-    seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
+    seed = checks.seed(seed)
     return fit(
         MixedMNLFit, log, penalty, held_out, seed, groups=groups, starts=starts, start_seed=seed
     )

@@ -10,13 +10,13 @@ from jaxtyping import Array
 from prism_jax import envs
 from prism_jax.core import Environment
 from prism_jax.data import ChoiceLog
-from prism_jax.fit.logit import Tally, outside_weight
+from prism_jax.fit.logit import Entries, outside_weight
 from prism_jax.fit.model import Fit, fit
 from prism_jax.fit.optimize import PENALTY, Floats, information, maximize
 
 
 @jax.jit
-def _likelihood(utilities: Array, tally: Tally) -> Array:
+def _likelihood(utilities: Array, tally: Entries) -> Array:
     return tally.log_likelihood(utilities[tally.entry_item])
 
 
@@ -34,12 +34,12 @@ class MNLFit(Fit):
         unchosen = 1 - chosen.sum() / (log.rounds.sum() + 1)
         start = rate - (np.log(unchosen) if log.has_no_choice else rate.mean())
         precision = information(chosen, offered)
-        x, steps, converged = maximize(_likelihood, Tally.of(log), start, precision, penalty)
+        x, steps, converged = maximize(_likelihood, Entries.of(log), start, precision, penalty)
         x = x if log.has_no_choice else x - x.mean()
         return cls(log=log, penalty=penalty, steps=steps, converged=converged, utilities=x)
 
     def _score(self, log: ChoiceLog) -> float:
-        return float(_likelihood(self.utilities, Tally.of(log)))
+        return float(_likelihood(self.utilities, Entries.of(log)))
 
     def _columns(self) -> dict[str, Floats]:
         return {"utility": self.utilities}

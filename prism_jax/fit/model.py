@@ -113,7 +113,7 @@ def fit(
     """Fit a subclass of `Fit` to everything, and again without a share of the users or rounds."""
     penalty = checks.number("penalty", penalty, 1e-8, 1e8)
     share = checks.number("held_out", held_out, 0, 0.9)
-    rng = np.random.default_rng(checks.integer("seed", seed, 0, checks.MAX_SEED))
+    rng = np.random.default_rng(checks.seed(seed))
     log = read(source)
     if not isinstance(log, ChoiceLog):
         raise ValueError("a fit needs choices or votes; ballots are already a model: envs.ballots")

@@ -29,7 +29,7 @@ def too_many(env: Environment) -> str | None:
 @lru_cache(maxsize=4)
 def arms_of(n: int, k: int) -> NDArray[np.int32]:
     """``[slot, set]``, with sets in order of rank."""
-    return subsets.unrank(np.arange(math.comb(n, k)), n, k).T.astype(np.int32)
+    return subsets.every(n, k).T.astype(np.int32)
 
 
 def by_set(x: Float[Array, "arm *run"], k: int) -> Float[Array, "slot set *run"]:

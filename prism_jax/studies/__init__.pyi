@@ -1,10 +1,10 @@
 from .export import tidy, to_csv
 from .hard_instances import hard_instance
-from .loading import load
 from .scaling_fit import scaling
 from .statistics import differences, failure_rates, quantiles, summary
 from .study_file import read_study
-from .sweeps import Study, sweep
+from .sweeping.loading import load
+from .sweeping.sweeps import Study, sweep
 
 __all__ = [
     "Study",

@@ -3,6 +3,7 @@
 import inspect
 import os
 import runpy
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from prism_jax import envs, learners
 from prism_jax.core import Environment, Learner
-from prism_jax.studies.grid import suggestion
+from prism_jax.core.checks import suggestion
 
 _NOT_BY_NAME = "PAPER_NAMES", "paper", "from_function", "stack"
 _PLUGIN = "prism_jax_plugin"  # No such module can be imported, so a cluster gets the code itself.
@@ -22,6 +23,8 @@ def read_plugins(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Any]:
     for path in paths:
         if not Path(path).is_file():
             raise ValueError(f"there is no plugin file at {path}")
+        if (folder := str(Path(path).resolve().parent)) not in sys.path:
+            sys.path.append(folder)  # So that it can import the files beside it.
         for name, thing in runpy.run_path(os.fspath(path), run_name=_PLUGIN).items():
             is_own = callable(thing) and getattr(thing, "__module__", None) == _PLUGIN
             if is_own or _is_learner(thing) or isinstance(thing, Environment | partial):

@@ -75,12 +75,12 @@ def hard_instance(
     """
     space = InstanceSpace(n, k, gap, rewards, bound)
     learner = arguments.learner_for(space.flat(), learner)
-    horizon = checks.integer("horizon", horizon, 2, checks.MAX_HORIZON)
+    horizon = checks.integer("horizon", horizon, 2, checks.MAX_STEPS)
     starts = checks.integer("starts", starts, 1, 10**6)
     population = checks.integer("population", population, 2, 10**6)
     generations = checks.integer("generations", generations, 1, 10**6)
     runs = checks.integer("runs", runs, 2, 10**7)
-    rng = np.random.default_rng(checks.integer("seed", seed, 0, checks.MAX_SEED))
+    rng = np.random.default_rng(checks.seed(seed))
     arguments.check_progress(progress)
     subsets.count(space.n, space.k, starts * population)
     checks.fits_in_memory(

@@ -31,7 +31,7 @@ class InstanceSpace:
         widest = self.bound / (self.k if rewards == "one_winner" else 1)
         name = f"gap (with {rewards} rewards, k = {self.k} and bound = {self.bound:g})"
         self.gap = checks.number(name, gap, 1e-9 * self.bound, widest)
-        self.sets = subsets.unrank(np.arange(subsets.count(self.n, self.k)), self.n, self.k)
+        self.sets = subsets.every(self.n, self.k)
         is_best = self.sets < self.k
         self._kinds = 2 * is_best.sum(1, keepdims=True) + is_best
         self.size = self.sets.size + 2 * (self.k + 1)

@@ -93,9 +93,7 @@ def failure_rates(
             runs, tail = np.isfinite(failed).sum(), (1 + level) / 2
             error = _standard_error(draws) * stdtrit(size - 1, tail) / stdtrit(runs - 1, tail)
             size = min(rate * (1 - rate) / error**2, runs)
-        hits, misses = rate * size, (1 - rate) * size
-        low = betaincinv(hits, misses + 1, (1 - level) / 2) if hits else 0
-        return rate, low, betaincinv(hits + 1, misses, (1 + level) / 2) if misses else 1
+        return rate, *clopper_pearson(rate * size, (1 - rate) * size, (1 - level) / 2)
 
     return _table(data, ["final_regret", "ends_on_best"], row, ["failure_rate", "low", "high"])
 
@@ -104,6 +102,12 @@ def confidence_interval(draws: Floats, level: float) -> tuple[Floats, Floats]:
     """Student's t interval for the mean over the first axis; NaN for a single sample."""
     margin = stdtrit(len(draws) - 1, (1 + level) / 2) * _standard_error(draws)
     return draws.mean(0) - margin, draws.mean(0) + margin
+
+
+def clopper_pearson(hits: Any, misses: Any, tail: float) -> tuple[Floats, Floats]:
+    """Limits for a share, each wrong with probability `tail` at most. Counts may be fractions."""
+    low = np.where(hits > 0, betaincinv(hits, misses + 1, tail), 0)
+    return low, np.where(misses > 0, 1 - betaincinv(misses, hits + 1, tail), 1)
 
 
 def checked_level(level: float) -> float:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
+from prism_jax.core.checks import suggestion
 from prism_jax.studies import catalog
-from prism_jax.studies.grid import suggestion
-from prism_jax.studies.sweeps import Study
+from prism_jax.studies.sweeping.sweeps import Study
 
 _MAX_BYTES = 2**26
 
@@ -82,7 +82,7 @@ def read_study(
         envs = _labelled("environment", file.environment, lambda part: environment(part, swept))
         grid = {key: [resolve(key, x) for x in values] for key, values in file.grid.items()}
         study = Study(
-            envs if len(envs) > 1 else envs.popitem()[1],
+            envs if len(envs) > 1 or file.environment[0].label else envs.popitem()[1],
             [resolved(cell) for cell in file.cells] or grid,
             _labelled("learners", file.learners, learner),
             **file.model_dump(

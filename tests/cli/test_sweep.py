@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -70,6 +71,18 @@ def test_a_plugin_adds_only_its_own_names(capsys):
     Path("s.toml").write_text(text.replace("coins", "system"))
     assert main(["sweep", "s.toml", "--plugin", "mine.py"]) == 2
     assert "unknown environment 'system'" in capsys.readouterr().err
+
+
+def test_a_plugin_imports_its_neighbours_and_its_faults_name_their_line(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("own").mkdir()
+    Path("own/neighbour.py").write_text("GAP = 7")
+    Path("own/mine.py").write_text(
+        "import neighbour, prism_jax as pj\n"
+        "def coins():\n    return pj.envs.flat_gap(3, 2, neighbour.GAP)\n"
+    )
+    assert main(["run", "coins", "--plugin", "own/mine.py"]) == 2
+    assert capsys.readouterr().err.endswith("(at own/mine.py, line 3)\n")
 
 
 def test_several_environments_nested_models_and_cells():

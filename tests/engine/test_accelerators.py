@@ -11,9 +11,9 @@ from check_reference import compare, rows
 from support import UCB, slope
 
 import prism_jax as pj
-from prism_jax.engine import arguments, jaxprs, platforms, tiles
+from prism_jax.engine import arguments, jaxprs, platforms, stepping
 from prism_jax.engine.rounds import Tile
-from prism_jax.engine.simulation import task
+from prism_jax.engine.simulation import checked_task
 
 RUNS = 128
 MODELS = {
@@ -40,7 +40,7 @@ def tile_of(env, learner):
 
 
 def traced(tile, settings):
-    advance = jax.jit(partial(tiles.advance, settings=settings))
+    advance = jax.jit(partial(stepping.advance, settings=settings))
     return advance.trace(tile, jax.eval_shape(Tile.start, tile), np.int32(0), np.ones(4, np.int32))
 
 
@@ -111,7 +111,7 @@ def test_the_accelerator_settings_match_the_reference(name, row, monkeypatch):
 def test_a_tile_is_cut_to_fit_the_device():
     env, settings = pj.envs.mnl(slope(20), 5), platforms.ACCELERATOR
     light, heavy = (
-        tiles.Stepping(task(env, one, "", 1000, 0, 200, (), "step"), 10**6, settings)
+        stepping.Stepping(checked_task(env, one, "", 1000, 0, 200, (), "step"), 10**6, settings)
         for one in (UCB, pj.learners.ESCB1())
     )
     assert light.width == settings.max_runs

@@ -15,7 +15,7 @@ from prism_jax.core import Noise
 from prism_jax.core.x64 import enable_x64
 from prism_jax.engine import leaping, leaps, methods, platforms, workers
 from prism_jax.engine.recorders import named_recorders
-from prism_jax.engine.simulation import task
+from prism_jax.engine.simulation import checked_task
 from prism_jax.engine.task import Lanes
 from prism_jax.envs.mnl import MNL
 
@@ -24,7 +24,7 @@ leap = partial(pj.simulate, method="leap")
 
 
 def plan(learner=UCB, horizon=10**5, env=CAMERA, **changes):
-    job = task(env, learner, "", horizon, 0, 200, (), "leap")._replace(**changes)
+    job = checked_task(env, learner, "", horizon, 0, 200, (), "leap")._replace(**changes)
     return methods.plan(job, 64, platforms.CPU)
 
 

@@ -13,7 +13,7 @@ import xarray as xr
 from support import UCB, Greedy, showing, slope
 
 import prism_jax as pj
-from prism_jax.engine import arguments, platforms, tiles, workers
+from prism_jax.engine import arguments, platforms, stepping, workers
 from prism_jax.engine.rounds import Tile
 
 CAMERA = pj.envs.paper("camera")
@@ -73,7 +73,7 @@ def test_a_run_does_not_depend_on_how_it_is_driven(learner, monkeypatch):
         env, {"a": pj.learners.Uniform(), "b": learner}, checkpoints=[700], **options
     )
     assert_same(both.sel(learner="b", drop=True))
-    monkeypatch.setattr(tiles, "_CALL_SECONDS", 1e-4)
+    monkeypatch.setattr(stepping, "_CALL_SECONDS", 1e-4)
     for threads in 1, 5:
         monkeypatch.setattr(workers, "thread_count", lambda _, threads=threads: threads)
         assert_same(pj.simulate(env, learner, checkpoints=[700], **options))
@@ -102,7 +102,7 @@ def test_new_numbers_compile_nothing(compilations):
 
 
 def test_memory_does_not_follow_the_horizon(monkeypatch):
-    held, advance = [], tiles._compiled(platforms.settings_for(platforms.current_device()))
+    held, advance = [], stepping._compiled(platforms.settings_for(platforms.current_device()))
 
     def watched(*args):
         sizes = advance.lower(*args).compile().memory_analysis() if not held else None
@@ -116,8 +116,8 @@ def test_memory_does_not_follow_the_horizon(monkeypatch):
         pj.simulate(CAMERA, UCB, horizon=horizon, runs=1, checkpoints=1)
         return max(held)
 
-    monkeypatch.setattr(tiles, "_compiled", lambda _: watched)
-    monkeypatch.setattr(tiles, "_CALL_SECONDS", 0.01)
+    monkeypatch.setattr(stepping, "_compiled", lambda _: watched)
+    monkeypatch.setattr(stepping, "_CALL_SECONDS", 0.01)
     assert peak(10**6) < peak(1000) + 4e6  # One float for each round and lane would be 256 MB.
 
 
@@ -125,14 +125,14 @@ def test_memory_does_not_follow_the_horizon(monkeypatch):
 @pytest.mark.parametrize("cost", [1e-6, 1e-3, 0.3])
 def test_no_call_outlasts_the_two_seconds_that_ctrl_c_may_take(cost, monkeypatch):
     """On a clock where each round takes `cost` seconds."""
-    calls, advance = [], tiles._compiled(platforms.settings_for(platforms.current_device()))
+    calls, advance = [], stepping._compiled(platforms.settings_for(platforms.current_device()))
 
     def slow(tile, state, done, stops):
         calls.append(cost * (stops[-1] - done))
         return advance(tile, state, done, stops)
 
-    monkeypatch.setattr(tiles, "_compiled", lambda _: slow)
-    monkeypatch.setattr(tiles, "time", SimpleNamespace(perf_counter=lambda: sum(calls)))
+    monkeypatch.setattr(stepping, "_compiled", lambda _: slow)
+    monkeypatch.setattr(stepping, "time", SimpleNamespace(perf_counter=lambda: sum(calls)))
     pj.simulate(CAMERA, UCB, horizon=round(3 / cost), runs=1, checkpoints=1, method="step")
     assert max(calls) < 1
     assert len(calls) < 30

@@ -7,7 +7,7 @@ from distributed import Client, LocalCluster
 from support import UCB
 
 import prism_jax as pj
-from prism_jax.studies import ledger
+from prism_jax.studies.sweeping import ledger
 
 pytestmark = pytest.mark.exhaustive
 
@@ -55,12 +55,12 @@ import jax, xarray as xr, prism_jax as pj
 from prism_jax.engine import tiles
 jax.config.update("jax_platforms", "cpu")
 jax.config.update("jax_num_cpu_devices", 8)
-used, start = set(), tiles._start
+used, start = set(), stepping._start
 def watched(tile):
     state = start(tile)
     used.update(state.shown.devices())
     return state
-tiles._start = watched
+stepping._start = watched
 env, ucb, size = pj.envs.mnl([3, 2, 1], 1), pj.learners.UCB(), {"horizon": 2000, "runs": 1003}
 with jax.default_device(jax.devices()[5]):
     one = pj.simulate(env, ucb, **size)

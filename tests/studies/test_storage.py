@@ -17,8 +17,8 @@ import xarray as xr
 from support import UCB, Greedy
 
 import prism_jax as pj
-from prism_jax.engine import tiles
-from prism_jax.studies import ledger, storage
+from prism_jax.engine import stepping
+from prism_jax.studies.sweeping import ledger, storage
 
 CAMERA = pj.envs.paper("camera")
 
@@ -31,14 +31,14 @@ def run(out, alphas=(1, 2, 3), **changes):
 @pytest.fixture
 def rounds(monkeypatch):
     """The rounds that each call of the engine plays."""
-    counts, play = [], tiles.Stepping.play
+    counts, play = [], stepping.Stepping.play
 
     def counted(self, lanes, progress, *rest):
         after = play(self, lanes, progress, *rest)
         counts.append(after.played - (progress.played if progress else 0))
         return after
 
-    monkeypatch.setattr(tiles.Stepping, "play", counted)
+    monkeypatch.setattr(stepping.Stepping, "play", counted)
     return counts
 
 

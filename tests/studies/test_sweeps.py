@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from support import UCB, slope
 
 import prism_jax as pj
-from prism_jax.engine import platforms, tiles
-from prism_jax.studies import bundles, cells
-from prism_jax.studies.results import Results
+from prism_jax.engine import platforms, stepping
+from prism_jax.studies.sweeping import bundles, cells
+from prism_jax.studies.sweeping.results import Results
 
 FLAT = partial(pj.envs.flat_gap, gap=0.1)
 CAMERA = pj.envs.paper("camera")
@@ -52,6 +52,11 @@ def test_a_learner_past_its_limit_leaves_its_cell_empty():
     assert [line.split(":")[0] for line in study.impossible] == ["n = 200, learner = ESCB2"]
 
 
+def test_a_fixed_environment_is_not_passed_off_as_another_size():
+    study = pj.studies.Study({"a": CAMERA, "b": FLAT}, {"n": [6, 10], "k": [3]}, UCB, **SMALL)
+    assert study.impossible == ["n = 10, k = 3, environment = a: camera has a fixed n of 6"]
+
+
 MODELS = {
     "mnl": lambda x: pj.envs.mnl(slope(9) ** x, 4, bound=x),
     "batch of tables": lambda x: pj.envs.random_prism(6, 2, seed=x, instances=3),
@@ -65,8 +70,10 @@ MODELS = {
     "name", ["mnl", *(pytest.param(x, marks=pytest.mark.exhaustive) for x in list(MODELS)[1:])]
 )
 def test_small_cells_share_tiles_and_keep_their_bits(name, monkeypatch):
-    played, play = [], tiles.Stepping.play
-    monkeypatch.setattr(tiles.Stepping, "play", lambda *a: played.append(len(a[1].run)) or play(*a))
+    played, play = [], stepping.Stepping.play
+    monkeypatch.setattr(
+        stepping.Stepping, "play", lambda *a: played.append(len(a[1].run)) or play(*a)
+    )
     data = pj.sweep(MODELS[name], {"x": [1, 2, 3], "alpha": np.linspace(0.5, 3, 6)}, UCB, **SMALL)
     assert sorted(played)[1:] == [64] * (data.completed.size // 64)
     assert data.alpha.dtype == float
@@ -133,6 +140,7 @@ def test_a_list_of_cells():
         ({"grid": [{"n": 4, "k": 2}, {"n": 4}]}, "every cell must set the same names"),
         ({"grid": {"n": [4], "k": [2], "horizon": [5]}}, "horizon must be given once"),
         ({"learner": pj.learners.OFUMNL()}, "needs one_winner rewards"),
+        ({"learner": [UCB, pj.learners.UCB(1)], "grid": {"alpha": [3]}}, "differ in alpha"),
         ({"learner": "ucb"}, "each learner must be"),
         ({"env": lambda n, k: None}, "env must be an environment"),
         ({"env": lambda t: CAMERA, "grid": {"t": [1]}}, "cannot sweep 't'"),

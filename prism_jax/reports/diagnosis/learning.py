@@ -22,7 +22,7 @@ def swap_traps(env: Environment) -> list[Arms]:
     """
     if not isinstance(env, Table) or env.k == 1:
         return []
-    sets = subsets.unrank(np.arange(len(env.gaps)), env.n, env.k)
+    sets = subsets.every(env.n, env.k)
     cores = np.stack([subsets.rank(np.delete(sets, slot, 1), env.n) for slot in range(env.k)])
     least = np.full(cores.max() + 1, np.inf)
     for core in cores:

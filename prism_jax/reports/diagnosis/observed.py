@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
 from prism_jax.core import Environment, subsets
 from prism_jax.data import ChoiceLog
+from prism_jax.studies.statistics import clopper_pearson
 from prism_jax.theory.models import in_braces
 
 LEVEL = 0.95
@@ -173,7 +173,5 @@ def observed(log: ChoiceLog, env: Environment) -> Observed:
 def _bounds(share: Any, draws: Any, tail: float) -> Any:
     # Most sets of a large log have the same few counts, and the inverse is slow.
     where, counts = pd.factorize((share * draws + 1j * (1 - share) * draws).ravel())
-    hits, misses = counts.real, counts.imag
-    low = np.where(hits > 0, betaincinv(hits, misses + 1, tail), 0)
-    high = np.where(misses > 0, 1 - betaincinv(misses, hits + 1, tail), 1)
+    low, high = clopper_pearson(counts.real, counts.imag, tail)
     return np.stack([low[where].reshape(share.shape), share, high[where].reshape(share.shape)])

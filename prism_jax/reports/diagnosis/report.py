@@ -81,7 +81,7 @@ class Diagnosis:
             return seen.sets, seen.q, seen.leader, env.labels, title
         best = np.array([self.check.best_set])
         if isinstance(env, Table):
-            sets = subsets.unrank(np.arange(len(env.gaps)), env.n, env.k)
+            sets = subsets.every(env.n, env.k)
         elif self.simulation is None:
             sets = best
         else:
@@ -169,9 +169,9 @@ def diagnose(
         horizon, runs: The size of the simulation; 0 runs for none.
     """
     resamples = checks.integer("resamples", resamples, 0, 10**6)
-    horizon = checks.integer("horizon", horizon, 100, checks.MAX_HORIZON)
+    horizon = checks.integer("horizon", horizon, 100, checks.MAX_STEPS)
     runs = checks.integer("runs", runs, 0, 10**6)
-    rng = np.random.default_rng(seed := checks.integer("seed", seed, 0, checks.MAX_SEED))
+    rng = np.random.default_rng(seed := checks.seed(seed))
     if isinstance(model, Fit):
         raise TypeError("model must be a name or a function such as fit.mnl, not a finished fit")
     data = read(source, **reading)

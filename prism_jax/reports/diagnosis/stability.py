@@ -51,7 +51,7 @@ def resampled_ballots(
     ballots: Ballots, k: int, count: int, rng: np.random.Generator
 ) -> Iterator[Environment]:
     n, voters = len(ballots.labels), ballots.counts.sum()
-    sets = subsets.unrank(np.arange(subsets.count(n, k)), n, k)
+    sets = subsets.every(n, k)
     step = max(1, 2**23 // max(sets.size, len(ballots.counts)))
     for first in range(0, count, step):
         counts = rng.multinomial(voters, ballots.counts / voters, min(step, count - first))

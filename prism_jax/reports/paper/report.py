@@ -104,7 +104,7 @@ def paper(
     On two cores `size` "quick" takes a minute or two and "default" under ten; "full" is for a GPU.
     """
     size = size if isinstance(size, Size) else SIZES[checks.option("size", size, SIZES)]
-    seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
+    seed = checks.seed(seed)
     arguments.check_progress(progress)
     folder = None if out is None else _prepared(out, overwrite)
     about = {

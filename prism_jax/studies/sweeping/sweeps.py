@@ -16,14 +16,14 @@ from tqdm import tqdm
 from prism_jax.core import Environment, Recorder, checks
 from prism_jax.engine import arguments, dataset, methods, platforms, workers
 from prism_jax.engine.inspection import CALLS_PYTHON
-from prism_jax.engine.simulation import task
+from prism_jax.engine.simulation import checked_task
 from prism_jax.engine.task import RunFault, Task, Tick
-from prism_jax.studies import bundles, cluster, ledger
-from prism_jax.studies.cells import Cell, Survey
-from prism_jax.studies.grid import Point, axes, shared_checkpoints
-from prism_jax.studies.outline import outline
-from prism_jax.studies.results import Results, layout_of
-from prism_jax.studies.storage import Folder
+from prism_jax.studies.sweeping import bundles, cluster, ledger
+from prism_jax.studies.sweeping.cells import Cell, Survey
+from prism_jax.studies.sweeping.grid import Point, axes, shared_checkpoints
+from prism_jax.studies.sweeping.outline import outline
+from prism_jax.studies.sweeping.results import Results, layout_of
+from prism_jax.studies.sweeping.storage import Folder
 
 _FILE_BYTES = 12_000  # What a piece's NetCDF headers take.
 
@@ -52,7 +52,9 @@ class Study:
 
         def task_at(env: Environment, point: Point) -> Task:
             own = stops[stops <= point["horizon"]] if horizons else checkpoints
-            return task(env, point["learner"], "", point["horizon"], seed, own, record, method)
+            return checked_task(
+                env, point["learner"], "", point["horizon"], seed, own, record, method
+            )
 
         survey = Survey(dims, shared, task_at)
         self.impossible = [
@@ -74,7 +76,11 @@ class Study:
     def __repr__(self) -> str:
         sizes = self._outline.sizes
         shape = " x ".join(f"{sizes[dim]:,} {dim}" for dim in self._outline.key.dims)
-        each = " x ".join(f"{sizes[dim]:,} {dim}s" for dim in ("instance", "run") if dim in sizes)
+        each = " x ".join(
+            f"{sizes[dim]:,} {dim}{'s' * (sizes[dim] > 1)}"
+            for dim in ("instance", "run")
+            if dim in sizes
+        )
         free = tqdm.format_sizeof(psutil.virtual_memory().available, "B")
         lines = [
             f"cells   {self.cells:,}{f' ({shape})' * bool(shape)}, {each} each",

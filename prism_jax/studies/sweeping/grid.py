@@ -1,7 +1,6 @@
 """The dimensions of a sweep, and who takes each swept name."""
 
 import dataclasses
-import difflib
 import inspect
 import itertools
 import math
@@ -76,6 +75,7 @@ def axes(env: Any, grid: Any, learner: Any, horizon: Any) -> tuple[dict[str, Axi
     known = {"horizon"}.union(*(_parameters(x) for group in parts.values() for x in group.values()))
     for (role, group), given in zip(parts.items(), (env, learner)):
         makers = {name: _maker(role, name, one, names, known) for name, one in group.items()}
+        _refuse_overridden(group, names)
         if isinstance(given, Mapping | list | tuple):
             dims[role] = _axis(role, makers)
         else:
@@ -83,19 +83,22 @@ def axes(env: Any, grid: Any, learner: Any, horizon: Any) -> tuple[dict[str, Axi
     for name in sorted(names - known) if "**" not in known else ():
         raise ValueError(
             f"grid has {name!r}, which neither the environment nor a learner takes"
-            + suggestion(name, sorted(known))
+            + checks.suggestion(name, sorted(known))
         )
     if (cells := math.prod(len(axis.points) for axis in dims.values())) > MAX_CELLS:
         raise ValueError(f"the sweep has {cells:,} cells, past the limit of {MAX_CELLS:,}")
     return dims, shared
 
 
-def suggestion(name: str, known: list[str], otherwise: bool = True) -> str:
-    """The end of a message about a misspelt name: the nearest, `otherwise` all that are known."""
-    lowered = {one.lower(): one for one in known}
-    for nearest in difflib.get_close_matches(name.lower(), lowered, n=1):
-        return f"; did you mean {lowered[nearest]!r}?"
-    return f"; choose from {', '.join(known)}" * otherwise
+def _refuse_overridden(group: dict[str, Any], swept: set[str]) -> None:
+    """Learners that differ in a swept parameter would keep their names but not their values."""
+    for (first, a), (second, b) in itertools.combinations(group.items(), 2):
+        shared = _parameters(a) & swept if isinstance(a, Learner) and type(a) is type(b) else ()
+        for name in shared:
+            if not np.array_equal(getattr(a, name), getattr(b, name)):
+                raise ValueError(
+                    f"learners {first} and {second} differ in {name}, which the grid sets for both"
+                )
 
 
 def _user_axes(grid: Any) -> dict[str, Axis]:

@@ -10,8 +10,8 @@ import xarray as xr
 
 from prism_jax.engine import dataset
 from prism_jax.engine.dataset import Form, Layout
-from prism_jax.studies.cells import Cell, Survey
-from prism_jax.studies.grid import OWN_NAMES, Axis
+from prism_jax.studies.sweeping.cells import Cell, Survey
+from prism_jax.studies.sweeping.grid import OWN_NAMES, Axis
 
 _SIZES = {"n_arms": "n", "set_size": "k"}
 
@@ -91,8 +91,8 @@ def _attributes(cells: list[Cell]) -> dict[str, Any]:
     attributes = dataset.provenance()
     for name, values in found.items():
         if isinstance(values[0], str):
-            attributes[name] = dataset.listed(map(str, values))
+            attributes[name] = dataset.joined(map(str, values))
         elif len(set(values)) == 1:
             attributes[name] = values[0]
     described = (texts.pop() if len(texts) == 1 else name for name, texts in learners.items())
-    return attributes | {"learners": dataset.listed(described)}
+    return attributes | {"learners": dataset.joined(described)}

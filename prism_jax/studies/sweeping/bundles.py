@@ -15,7 +15,7 @@ from prism_jax.engine import adapter, methods
 from prism_jax.engine.inspection import Traces, form_of, is_ours
 from prism_jax.engine.platforms import Settings
 from prism_jax.engine.task import Lanes, RunFault, Task
-from prism_jax.studies.cells import Cell, digest_of, require_unchanged
+from prism_jax.studies.sweeping.cells import Cell, digest_of, require_unchanged
 
 _STACK_BYTES = 2**25  # The most that the environments of one bundle may take.
 # A cell plays alone if it fills its tiles this well, and has rounds enough to repay starting.

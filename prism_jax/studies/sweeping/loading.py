@@ -6,8 +6,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from prism_jax.studies import storage
-from prism_jax.studies.results import Results
+from prism_jax.studies.sweeping import storage
+from prism_jax.studies.sweeping.results import Results
 
 
 def load(path: str | os.PathLike[str]) -> xr.Dataset:

@@ -14,7 +14,7 @@ from prism_jax.core import Environment, Learner, checks
 from prism_jax.engine import arguments, dataset, methods, platforms
 from prism_jax.engine.inspection import CALLS_PYTHON, Traces, content, form_of
 from prism_jax.engine.task import Task
-from prism_jax.studies.grid import Axis, Point
+from prism_jax.studies.sweeping.grid import Axis, Point
 
 _KEPT_BYTES = 2**28  # Environments past this much are built again when their turn comes.
 Place = tuple[int, ...]
@@ -114,6 +114,9 @@ class Survey:
         )
 
     def _cell(self, env: Environment, model: Model, point: Point, place: Place) -> Cell:
+        for size in {"n", "k"} & point.keys() - point["environment"].takes:
+            if point[size] != getattr(env, size):
+                raise checks.Impossible(f"{env.name} has a fixed {size} of {getattr(env, size)}")
         learner = point["learner"](point)
         suits_rewards = isinstance(learner, Learner) and env.rewards in learner.accepts
         if suits_rewards and (reason := learner.objection(env)):

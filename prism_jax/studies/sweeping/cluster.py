@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from prism_jax.engine import methods, platforms
 from prism_jax.engine.task import Lanes, Progress, RunFault
-from prism_jax.studies import ledger
-from prism_jax.studies.bundles import Bundle, Work
+from prism_jax.studies.sweeping import ledger
+from prism_jax.studies.sweeping.bundles import Bundle, Work
 
 _TASK_ROUNDS, _TASK_TILES = 2**28, 64  # Tiles go out together until they dwarf Dask's overhead.
 _BACKLOG = 16  # Tasks beyond those running; an adaptive cluster grows when it sees them.

@@ -102,7 +102,7 @@ class Results:
             variables[name] = (*dims, *tail), array.reshape((*leading, *tail.values()))
         variables["completed"] = dims, self._completed.reshape(leading)
         attrs = {k: v for k, v in outline.attrs.items() if k not in ("layout", "shards")}
-        attrs["device"] = dataset.listed(sorted(self._devices))
+        attrs["device"] = dataset.joined(sorted(self._devices))
         constants = {name: x.variable for name, x in outline.data_vars.items() if name != "key"}
         return xr.Dataset(variables | constants, outline.coords, attrs)
 

@@ -27,7 +27,7 @@ import xarray as xr
 
 from prism_jax.engine import dataset
 from prism_jax.engine.task import Arrays, Progress
-from prism_jax.studies.results import Piece, Results
+from prism_jax.studies.sweeping.results import Piece, Results
 
 OUTLINES, PIECES, STATES = "sweeps", "pieces", "states"
 _ABANDONED_SECONDS = 3600  # An unfinished file this old has lost its writer.

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from prism_jax.engine.dataset import listed
+from prism_jax.engine.dataset import joined
 from prism_jax.engine.task import Progress
-from prism_jax.studies.bundles import Work
-from prism_jax.studies.results import Piece, Results
-from prism_jax.studies.storage import Folder
+from prism_jax.studies.sweeping.bundles import Work
+from prism_jax.studies.sweeping.results import Piece, Results
+from prism_jax.studies.sweeping.storage import Folder
 
 SLICE_SECONDS = 20.0  # A tile reports its state this often.
 _WAIT_SECONDS, _WAIT_BYTES = 5.0, 2**25  # Finished runs wait for the rest of their cell so long.
@@ -70,6 +70,6 @@ class Ledger:
         if pieces and self._folder:
             instance, run, (t, *_), parts, devices = zip(*pieces)
             arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            device = listed(sorted(devices))
+            device = joined(sorted(devices))
             piece = Piece(np.concatenate(instance), np.concatenate(run), t, arrays, device)
             self._folder.save_piece(key, piece, self._results.layout)

@@ -1,0 +1,1 @@
+"""A sweep from its grid to its stored Dataset; docs/architecture.md has the steps."""
