@@ -18,6 +18,8 @@ _MAX_LABELLED = 16  # Arms. With more, numbers no longer fit in the cells.
 def set_means(env: Environment, sets: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """Draw a group of bars for each of `sets`: its arms' mean rewards, beside their total."""
     arms = subsets.checked("sets", sets, models.single(env).n, env.k).reshape(-1, env.k)
+    if not len(arms):
+        raise ValueError(f"sets must hold at least one set, but has shape {np.shape(sets)}")
     means, best = env.q(arms), theory.check(env).best_set
     ax = style.new_axes() if ax is None else ax
     rows = np.arange(len(arms))[:, None] * (env.k + 1.5) + np.arange(env.k)

@@ -1,7 +1,8 @@
 """Every best set of an environment, listed only on demand, since ties can be astronomical."""
 
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 
 import numpy as np
@@ -36,7 +37,23 @@ class BestSets:
             for rest in combinations(self._tied, self._model.k - len(self._sure)):
                 yield models.as_arms([*self._sure, *rest])
 
+    def __contains__(self, arms: Iterable[int]) -> bool:
+        model, shown = self._model, sorted(arms)
+        if not len(shown) == len(set(shown) & set(range(model.n))) == model.k:
+            return False
+        if isinstance(model, Table):
+            return bool(model.gaps[subsets.rank(np.array(shown, np.int64), model.n)] == 0)
+        return set(self._sure) <= set(shown) <= {*self._sure, *self._tied}
+
+    def __bool__(self) -> bool:
+        return True
+
     def __len__(self) -> int:
+        if self.count > sys.maxsize:
+            raise ValueError(
+                f"there are {subsets.in_words(self.count)} best sets, too many for len or list; "
+                "use .count, or itertools.islice for the first few"
+            )
         return self.count
 
     def __repr__(self) -> str:

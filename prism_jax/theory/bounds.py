@@ -14,7 +14,7 @@ from prism_jax.envs import ranked
 from prism_jax.envs.independent import Independent
 from prism_jax.theory import models
 from prism_jax.theory.models import Floats, Ints
-from prism_jax.theory.prism import check
+from prism_jax.theory.prism import Check, check
 
 
 def regret_bound(env: Environment, horizon: ArrayLike, alpha: float = 2.0) -> Any:
@@ -22,7 +22,8 @@ def regret_bound(env: Environment, horizon: ArrayLike, alpha: float = 2.0) -> An
 
     It bounds Algorithm 1's mean regret under PRISM for alpha >= 2, and is refused otherwise.
     """
-    return 35 * _covered(env, alpha) * env.k**3 * lower_bound_rate(env, horizon) + 2
+    alpha = checks.number("alpha", alpha, 2)
+    return _over_gap(_covered(env).env, horizon, 35 * alpha * env.k**3) + 2
 
 
 def gap_free_rate(env: Environment, horizon: ArrayLike) -> Any:
@@ -34,8 +35,7 @@ def gap_free_rate(env: Environment, horizon: ArrayLike) -> Any:
 
 def lower_bound_rate(env: Environment, horizon: ArrayLike) -> Any:
     """Theorem 4's ``B^2 n ln T / eps``: a slope for the hardest instances, with no constant."""
-    scale = models.checked(env).bound ** 2 * env.n / env.gap
-    return np.multiply.outer(scale, np.log(_horizons(horizon)))
+    return _over_gap(models.checked(env), horizon, 1)
 
 
 def lai_robbins(env: Environment) -> Any:
@@ -48,13 +48,13 @@ def lai_robbins(env: Environment) -> Any:
         raise ValueError(f"the Lai-Robbins constant is for envs.independent, not {env!r}")
     if env.instances is not None:
         return np.array([lai_robbins(models.instance(env, i)) for i in range(env.instances)])
-    means = models.form(env).means / env.bound
+    means = models.form(env).means
     kth = means[ranked.strongest(means, env.k)[-1]]
-    if kth == 1:  # One miss tells a worse arm apart.
+    if kth == env.bound:  # One miss tells a worse arm apart.
         return 0.0
-    p = means[means < kth]
-    kl = xlog1py(p, (p - kth) / kth) + xlog1py(1 - p, (kth - p) / (1 - kth))
-    return float(env.bound * ((kth - p) / kl).sum())
+    lead = kth - means[means < kth]
+    kl_per_lead = _divergence(-lead / kth) + _divergence(lead / (env.bound - kth))
+    return float((env.bound / kl_per_lead).sum())
 
 
 def lemma7_bound(env: Environment, horizon: int, alpha: float = 2.0) -> Floats:
@@ -63,9 +63,10 @@ def lemma7_bound(env: Environment, horizon: int, alpha: float = 2.0) -> Floats:
 
     It is ``40 alpha B^2 l k n ln T / (Delta_l + eps)^2``, without Delta_l if that is under
     eps / 10. Delta_l is misprinted in the lemma; appendix D.4 has the sum of that arm's leads
-    over the weaker best arms.
+    over the weaker best arms. Here eps is the lead over every other set, so 0 if best sets tie.
     """
-    return allowed_mistakes(models.single(env), _exploration(env, horizon, alpha))
+    exploration = _exploration(horizon, alpha)
+    return allowed_mistakes(_covered(models.single(env)), exploration)
 
 
 def lemma8_bound(
@@ -75,19 +76,19 @@ def lemma8_bound(
 
     ``2 B sqrt(alpha k n m_k ln T) + sum of (Q_l - Q_k) m_l + n Q_k``.
     """
-    exploration = _exploration(models.single(env), horizon, alpha)
+    exploration, verdict = _exploration(horizon, alpha), _covered(models.single(env))
     if mistakes is None:
-        return allowed_regret(env, exploration, allowed_mistakes(env, exploration))
+        return allowed_regret(verdict, exploration, allowed_mistakes(verdict, exploration))
     counts = checks.numbers("mistakes", mistakes)
     if counts.shape[-1:] != (env.k,):
         raise ValueError(f"mistakes must end in an axis of k = {env.k}, not shape {counts.shape}")
     checks.each("mistakes", counts, counts >= 0, "non-negative")
-    return allowed_regret(env, exploration, counts)
+    return allowed_regret(verdict, exploration, counts)
 
 
-def best_arms(env: Environment) -> tuple[Ints, Floats]:
+def best_arms(verdict: Check) -> tuple[Ints, Floats]:
     """a_1 to a_k, the best set's arms by falling mean, and those means."""
-    arms = np.array(check(env).best_set)
+    env, arms = verdict.env, np.array(verdict.best_set)
     means = env.q(arms)
     order = ranked.strongest(means, env.k)
     return arms[order], means[order]
@@ -98,33 +99,52 @@ def leads(q: Floats) -> Floats:
     return q * np.arange(len(q), 0, -1) - q[::-1].cumsum()[::-1]
 
 
-def allowed_mistakes(env: Environment, exploration: float) -> Floats:
+def allowed_mistakes(verdict: Check, exploration: float) -> Floats:
     """Lemma 7's formula, where `exploration` is alpha ln T, whether or not it applies."""
-    lead, rank = leads(best_arms(env)[1]), np.arange(1, env.k + 1)
-    margin = env.gap + np.where(lead >= env.gap / 10, lead, 0)
-    return 40 * exploration * env.bound**2 * rank * env.k * env.n / margin**2
+    env, lead = verdict.env, leads(best_arms(verdict)[1])
+    gap = env.gap if verdict.best_sets.count == 1 else 0
+    margin, rank = gap + np.where(lead >= gap / 10, lead, 0), np.arange(1, env.k + 1)
+    return _ratio(40 * exploration * env.bound**2 * rank * env.k * env.n, margin**2)
 
 
-def allowed_regret(env: Environment, exploration: float, mistakes: Floats) -> Any:
+def allowed_regret(verdict: Check, exploration: float, mistakes: Floats) -> Any:
     """Lemma 8's formula, likewise."""
-    q = best_arms(env)[1]
-    noise = 2 * env.bound * np.sqrt(exploration * env.k * env.n * mistakes[..., -1])
-    return noise + mistakes @ (q - q[-1]) + env.n * q[-1]
+    env, q = verdict.env, best_arms(verdict)[1]
+    noise = 2 * env.bound * np.sqrt(exploration * env.k * env.n) * np.sqrt(mistakes[..., -1])
+    return noise + np.where(q > q[-1], mistakes, 0) @ (q - q[-1]) + env.n * q[-1]
 
 
-def _covered(env: Environment, alpha: float) -> float:
-    """`alpha`, if the paper's proof covers it and `env`."""
-    alpha = checks.number("alpha", alpha, 2)
+def _over_gap(env: Environment, horizon: ArrayLike, factor: float) -> Any:
+    """``factor B^2 n ln T / eps``."""
+    logs = np.log(_horizons(horizon))
+    gap = np.reshape(env.gap, np.shape(env.gap) + (1,) * logs.ndim)
+    return _ratio(np.multiply.outer(factor * env.bound**2 * env.n, logs), gap)
+
+
+def _ratio(amount: Floats, gap: Floats) -> Any:
+    """A gap can be 0, or too small for float64: that gives inf, unless `amount` is 0 too."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return amount / np.where(amount > 0, gap, 1)
+
+
+def _divergence(x: Floats) -> Floats:
+    """``((1 + x) ln(1 + x) - x) / |x|``, by its series where the two terms cancel."""
+    series = abs(x) * (1 / 2 - x / 6 + x**2 / 12)
+    return np.divide(xlog1py(1 + x, x) - x, abs(x), out=series, where=abs(x) > 1e-4)
+
+
+def _covered(env: Environment) -> Check:
+    """The check of `env`, if the paper's proof covers it."""
     if not (verdict := check(env)):
         raise ValueError(
             f"the paper's bounds assume PRISM, which fails on {env.name} by "
             f"{np.max(verdict.violation):.3g}; theory.check(env) shows where"
         )
-    return alpha
+    return verdict
 
 
-def _exploration(env: Environment, horizon: int, alpha: float) -> float:
-    return float(_covered(env, alpha) * np.log(checks.number("horizon", horizon, 1)))
+def _exploration(horizon: int, alpha: float) -> float:
+    return float(checks.number("alpha", alpha, 2) * np.log(checks.number("horizon", horizon, 1)))
 
 
 def _horizons(horizon: ArrayLike) -> Floats:

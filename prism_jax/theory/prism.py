@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Check:
         """Its lead over the next distinct value; inf if every set ties."""
         return _plain(self.env.gap)
 
-    @property
+    @cached_property
     def best_sets(self) -> Any:
         """All the best sets, as `BestSets`; for a batch, a list of those."""
         if self.env.instances is None:
@@ -59,7 +60,9 @@ class Check:
         return check(models.instance(self.env, index))
 
     def __iter__(self) -> Iterator["Check"]:
-        return (self[index] for index in range(self.env.instances or 1))
+        if self.env.instances is None:
+            raise TypeError("only the check of a batch has instances to iterate over")
+        return (self[index] for index in range(self.env.instances))
 
     def __bool__(self) -> bool:
         return bool(np.all(self.holds))
@@ -102,9 +105,9 @@ def check(env: Environment) -> Check:
     under 1e-13 of the best value is rounding, and counts as none; so does one under 2.4e-7 of it
     in a table whose means are all float32 numbers.
     """
-    if models.checked(env).instances is None:
+    if (instances := models.checked(env).instances) is None:
         return Check(env, *_verdict(env))
-    verdicts = (_verdict(models.instance(env, index)) for index in range(env.instances or 0))
+    verdicts = (_verdict(models.instance(env, index)) for index in range(instances))
     rows = [
         (best, violation, worst or (-1,) * env.k, -1 if arm is None else arm)
         for best, violation, worst, arm in verdicts

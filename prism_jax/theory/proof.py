@@ -9,13 +9,11 @@ import xarray as xr
 
 from prism_jax.core import TIE_TOLERANCE, Environment, checks
 from prism_jax.engine import simulate
-from prism_jax.envs.random_utility import RandomUtility
-from prism_jax.envs.table import tabulate
 from prism_jax.learners import UCB
 from prism_jax.theory import bounds, models
 from prism_jax.theory.models import Floats
-from prism_jax.theory.prism import check
-from prism_jax.theory.recorders import LeastSlacks, LossesAbove, RoundsAbove, Slacks
+from prism_jax.theory.prism import Check, check
+from prism_jax.theory.recorders import LeastSlacks, LossesAbove, Slacks, stopping_times
 
 _RADII, _RHO, _BOUND = "confidence radii", "of rho", "of the bound"
 _CLAIMS = {
@@ -37,13 +35,15 @@ _ROUNDING = TIE_TOLERANCE + 2.0**-20  # Indices this close tie, after a few floa
 @dataclass(frozen=True, eq=False, repr=False)
 class Lemmas:
     """`slack` has a row for each run and a column for each claim: the closest that the run came
-    to breaking it, negative if it did, and inf if the claim never applied. `data` holds the runs.
+    to breaking it, negative if it did, and inf if the claim never applied. `data` holds the runs,
+    and `uncovered` any reasons why the paper's proof does not apply.
     """
 
     env: Environment
     alpha: float
     slack: pd.DataFrame
     data: xr.Dataset
+    uncovered: tuple[str, ...]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -62,15 +62,10 @@ class Lemmas:
         return pd.DataFrame(columns).rename_axis("claim")
 
     def __repr__(self) -> str:
-        runs, horizon, verdict = len(self.slack), self.data.attrs["horizon"], check(self.env)
+        runs, horizon = len(self.slack), self.data.attrs["horizon"]
         share, slack = "{:.2%}".format, "{:.3g}".format
         formats = {"held": share, "applied": share, "least_slack": slack, "median_slack": slack}
-        outside = {
-            "PRISM fails": not verdict,
-            "best sets tie": verdict.best_sets.count > 1,
-            "alpha is under 2": self.alpha < 2,
-        }
-        reasons = " and ".join(reason for reason, applies in outside.items() if applies)
+        reasons = " and ".join(self.uncovered)
         promise = (
             f"The paper promises each in {share(1 - 2 / horizon)} of runs, and Lemma 6 in all."
         )
@@ -101,13 +96,12 @@ def lemmas(
     horizon = checks.integer("horizon", horizon, 2, checks.MAX_HORIZON)
     learner = UCB(checks.number("alpha", alpha, 1e-6))
     model = models.form(models.single(env))
-    model = tabulate(model) if isinstance(model, RandomUtility) else model
-    arms, levels = bounds.best_arms(env)
+    verdict = check(model)
+    arms, levels = bounds.best_arms(verdict)
     means, is_best = np.zeros(env.n), np.isin(np.arange(env.n), arms)
     means[arms] = levels
     record = {
-        "t_l": RoundsAbove(levels, off_best=True),
-        "t_l_prime": RoundsAbove(levels, off_best=False),
+        **stopping_times(levels, is_best),
         "losses": LossesAbove(levels, means, is_best),
         "slacks": LeastSlacks(model._replace(name="", labels=()), means, is_best),
     }
@@ -121,18 +115,24 @@ def lemmas(
         record=record,
         progress=progress,
     )
-    slack = _slack(env, data.isel(t=-1), learner.alpha * math.log(horizon))
-    return Lemmas(env, learner.alpha, slack, data.drop_vars(record))
+    slack = _slack(verdict, data.isel(t=-1), learner.alpha * math.log(horizon))
+    outside = {
+        "PRISM fails": not verdict,
+        "best sets tie": verdict.best_sets.count > 1,
+        "alpha is under 2": learner.alpha < 2,
+    }
+    uncovered = tuple(reason for reason, applies in outside.items() if applies)
+    return Lemmas(env, learner.alpha, slack, data.drop_vars(record), uncovered)
 
 
-def _slack(env: Environment, end: xr.Dataset, exploration: float) -> pd.DataFrame:
-    least = Slacks(*end.slacks.values.T.astype(float))
+def _slack(verdict: Check, end: xr.Dataset, exploration: float) -> pd.DataFrame:
+    env, least = verdict.env, Slacks(*end.slacks.values.T.astype(float))
     upper, lower = (
         np.where(abs(slack) <= _ROUNDING, 0, slack)
         for slack in (least.lemma6_upper, least.lemma6_lower)
     )
     rounds, on_best = end.t_l.values.astype(float), end.t_l_prime.values.astype(float)
-    mistakes, q = rounds - on_best, bounds.best_arms(env)[1]
+    mistakes, q = rounds - on_best, bounds.best_arms(verdict)[1]
     regret, missed, missed_means = end.losses.values.swapaxes(0, 1)
 
     # Lemma 13's sums over all arms and rounds are t_l times the best value, less the regret.
@@ -142,12 +142,12 @@ def _slack(env: Environment, end: xr.Dataset, exploration: float) -> pd.DataFram
     earlier = (q * mistakes).cumsum(1) - q * mistakes.cumsum(1)
     first = bounds.leads(q) * rounds + regret - earlier - env.n * q
     second = regret + q * missed - missed_means - env.n * q
-    allowed_regret = bounds.allowed_regret(env, exploration, mistakes)
+    allowed_regret = bounds.allowed_regret(verdict, exploration, mistakes)
     slacks = (
         least.lemma5,
         upper,
         lower,
-        _unused(mistakes, bounds.allowed_mistakes(env, exploration)),
+        _unused(mistakes, bounds.allowed_mistakes(verdict, exploration)),
         _unused(end.final_regret.values[:, None], allowed_regret[:, None]),
         least.lemma9,
         least.corollary10,

@@ -6,48 +6,51 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from prism_jax.core import Environment, Problem, Recorder, Round, Sum, subsets
-from prism_jax.core.lanes import fold, total
+from prism_jax.core import Environment, Problem, Recorder, Round, Sum
+from prism_jax.core.lanes import fold, set_rows, sums_before, take, total
 from prism_jax.engine.recorders import Index, IndexRecorder, Played, Rho
-from prism_jax.envs.flat_gap import FlatGap, _means
-from prism_jax.envs.independent import Independent
-from prism_jax.envs.mnl import MNL
 from prism_jax.theory import models
 from prism_jax.theory.bounds import best_arms
+from prism_jax.theory.prism import check
 
 
 def diagnostics(env: Environment) -> dict[str, Recorder]:
     """A value for ``record=`` on this `env`.
 
     It adds `index`, `played`, `rho`, and for each arm of the best set `t_l`, the last round so far
-    with rho at or above the arm's mean, and `t_l_prime`, the rounds up to then on a best set.
-    Those two are 0 for other arms.
+    with rho at or above the arm's mean, and `t_l_prime`, the rounds up to then on that set.
+    Those two are 0 for other arms. Among tied best sets, it is ``check(env).best_set``.
     """
     levels = np.full(models.single(env).n, np.nan)  # No rho is at or above NaN.
-    np.put(levels, *best_arms(env))
+    np.put(levels, *best_arms(check(env)))
     return {
         "index": Index(),
         "played": Played(),
         "rho": Rho(),
-        "t_l": RoundsAbove(levels, off_best=True),
-        "t_l_prime": RoundsAbove(levels, off_best=False),
+        **stopping_times(levels, ~np.isnan(levels)),
+    }
+
+
+def stopping_times(levels: Any, is_best: Any) -> dict[str, Recorder]:
+    """t_l and t'_l for each of `levels`, where `is_best` marks the arms of the one best set."""
+    return {
+        "t_l": RoundsAbove(levels, required=np.zeros_like(is_best)),
+        "t_l_prime": RoundsAbove(levels, required=is_best),
     }
 
 
 class RoundsAbove(IndexRecorder):
-    """For each of `levels`, the rounds with rho at or above it. Those on a set that is not best
-    count only with `off_best`.
-    """
+    """For each of `levels`, the rounds with rho at or above it that show every `required` arm."""
 
     levels: Any
-    off_best: Any
+    required: Any
 
     def init(self, problem: Problem) -> tuple[Array, Array]:
         return jnp.float32(jnp.inf), jnp.zeros(len(self.levels), jnp.int32)
 
     def update(self, state: tuple[Array, Array], played: Round) -> tuple[Array, Array]:
-        rho = self.rho(state[0], played)
-        return rho, state[1] + ((rho >= self.levels) & ((played.gap == 0) | self.off_best))
+        rho, missed = self.rho(state[0], played), total(jnp.int32(self.required & ~played.mask))
+        return rho, state[1] + ((rho >= self.levels) & (missed == 0))
 
     def read(self, state: tuple[Array, Array]) -> Array:
         return state[1]
@@ -131,18 +134,9 @@ class LeastSlacks(IndexRecorder):
         return jnp.stack([fold(jnp.minimum, slack) for slack in state[2]])
 
 
-def _shown_means(model: Any, mask: Bool[Array, "arm"]) -> Float[Array, "arm"]:
-    """Each arm's mean in the set shown, or 0, for a closed form that has one, or a table."""
-    if isinstance(model, MNL):
-        weights = jnp.where(mask, model.weights, 0)
-        means = model.bound * weights / (model.outside + total(weights))
-    elif isinstance(model, Independent):
-        means = model.means
-    elif isinstance(model, FlatGap):
-        outsiders = model.k - total(jnp.int32(mask[: model.k]))
-        dials = model.level, model.lead, model.violation
-        means = jnp.where(jnp.arange(model.n) < model.k, *_means(jnp, outsiders, model.k, *dials))
-    else:
-        rank, slots = subsets.rank_and_slots(mask[:, None], model.k)
-        means = model.means.ravel().at[rank[0] * model.k + slots[:, 0]].get(mode="clip")
-    return jnp.where(mask, means, 0)
+def _shown_means(model: Environment, mask: Bool[Array, "arm"]) -> Float[Array, "arm"]:
+    """Each arm's mean in the set shown, or 0."""
+    tile = mask[:, None]  # Of this one run.
+    slots = sums_before(jnp.int32(tile))
+    means, _ = model.expectation(jnp.zeros(1, jnp.int32))(tile, set_rows(slots, model.k))
+    return jnp.where(mask, jnp.float32(take(means, slots)[:, 0]), 0)

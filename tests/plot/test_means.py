@@ -40,3 +40,8 @@ def test_labels_stay_text():
 def test_a_heat_map_needs_pairs():
     with pytest.raises(ValueError, match="k = 2, not k = 3"):
         preferences(CAMERA)
+
+
+def test_no_sets_are_refused():
+    with pytest.raises(ValueError, match="at least one set"):
+        set_means(CAMERA, np.zeros((0, 3), int))

@@ -1,4 +1,5 @@
 import math
+from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
@@ -58,6 +59,44 @@ def test_lai_robbins_at_the_edges():
     cases = [[2, 1, 0], [2, 2, 0], [1, 1, 1], [1, 1, 1 - 1e-7]]
     batch = pj.envs.stack(pj.envs.independent(means, 2, bound=2) for means in cases)
     np.testing.assert_allclose(theory.lai_robbins(batch), [1 / math.log(2), 0, 0, 2e7], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "means",
+    [
+        [0.9, 1e-17],
+        0.5 ** np.arange(1, 101),
+        [1e-200, 3e-201],
+        [0.3, 0.3 - 1e-15],
+        [0.5, 0.49996, 0.4999],
+        [1 - 1e-15, 0.5],
+    ],
+)
+def test_lai_robbins_with_tiny_or_close_means(means):
+    with localcontext(prec=250):
+        q, *others = map(Decimal, means)
+        exact = sum(
+            (q - p) / (p * (p / q).ln() + (1 - p) * ((1 - p) / (1 - q)).ln()) for p in others
+        )
+    assert theory.lai_robbins(pj.envs.independent(means, 1)) == pytest.approx(float(exact), 1e-10)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [pj.envs.random_utility(np.linspace(60, 50, 100), 3), pj.envs.independent([1e-310, 0], 1)],
+    ids=repr,
+)
+def test_a_vanishing_gap_gives_inf_without_a_warning(env):
+    assert theory.regret_bound(env, [1, 100]).tolist() == [2, math.inf]
+    assert theory.lower_bound_rate(pj.envs.stack([env, env]), 100).tolist() == [math.inf] * 2
+    assert theory.lemma7_bound(env, 100)[-1] == theory.lemma8_bound(env, 100) == math.inf
+    assert not theory.lemma7_bound(env, 1).any()
+
+
+def test_lemma_7_has_no_gap_to_use_when_best_sets_tie():
+    env = pj.envs.independent([0.9, 0.2, 0.2, 0.2], 2)
+    np.testing.assert_allclose(theory.lemma7_bound(env, 1e4), [640 * LOG / 0.7**2, math.inf])
+    assert theory.lemma8_bound(pj.envs.mnl([1, 1, 1], 2), 1e4) == math.inf
 
 
 @pytest.mark.parametrize(

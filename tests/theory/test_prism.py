@@ -30,6 +30,7 @@ def test_tables_agree_with_the_definition(n, data):
     env = pj.envs.from_table(sets, tenths * 0.1, "independent")
     result, expected = check(env), by_definition(sets, tenths)
     assert sorted(result.best_sets) == sorted(expected)
+    assert {tuple(s) for s in sets if s in result.best_sets} == expected.keys()
     assert expected[result.best_set] == min(expected.values())
     assert result.violation == pytest.approx(0.1 * min(expected.values()))
     assert result.holds is (min(expected.values()) == 0)
@@ -70,6 +71,7 @@ def test_closed_forms_agree_with_their_tables(env):
     closed, table = check(pj.envs.ratings(env)), check(tabulate(env))
     assert sorted(closed.best_sets) == sorted(table.best_sets)
     assert closed.best_set in table.best_sets
+    assert all((s in closed.best_sets) == (s in table.best_sets) for s in every_set(env.n, env.k))
     assert closed.violation == pytest.approx(table.violation)
     assert closed.holds == table.holds
 
@@ -80,6 +82,23 @@ def test_astronomical_ties_are_counted_and_not_listed():
     assert len(set(islice(result.best_sets, 3))) == 3
     assert "one of about 10^600" in repr(result)
     assert result.gap == math.inf
+    assert result.best_sets
+    assert range(1000, 2000) in result.best_sets
+    assert range(1001, 2001) not in result.best_sets
+    for too_long in len, list:
+        with pytest.raises(ValueError, match=r"about 10\^600 best sets.*use \.count"):
+            too_long(result.best_sets)
+
+
+def test_saturated_utilities_tie_in_a_table_and_not_in_the_closed_form():
+    small, large = (check(pj.envs.random_utility(np.linspace(1, 0, n), 3, -20)) for n in (8, 65))
+    assert small.best_sets.count == math.comb(8, 3)
+    assert (list(large.best_sets), large.gap) == ([(0, 1, 2)], 0)
+
+
+def test_only_a_batch_is_iterated():
+    with pytest.raises(TypeError, match="only the check of a batch"):
+        iter(check(CHAIN))
 
 
 @pytest.mark.parametrize("bound", [1e-9, 1, 1e9])

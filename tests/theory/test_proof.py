@@ -1,5 +1,7 @@
 """The recorders and the lemma report, against the paper's formulas on whole paths in float64."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,8 +11,11 @@ from support import UCB, every_set
 import prism_jax as pj
 from prism_jax import theory
 from prism_jax.core import TIE_TOLERANCE
+from prism_jax.core.x64 import enable_x64
+from prism_jax.theory import prism
 
 CAMERA = pj.envs.paper("camera")
+TIED = pj.envs.independent([0.9, 0.2, 0.2, 0.2], 2)
 HORIZON, RUNS = 1500, 6
 
 
@@ -63,6 +68,7 @@ def slacks(env, alpha, played, q, pulls, sums, index, rho):
     t = (rho >= top).sum(0)
     good = np.array([played[:stop, best].all(1).sum() for stop in t])
     wrong, first, second, seventh = t - good, [], [], []
+    gap = 0 if env is TIED else env.gap
     for i in range(k):
         shown, earned = played[: t[i]].sum(0), q[: t[i]].sum() + n * top[i]
         used = (top[: i + 1].sum() + (k - i - 1) * top[i]) * t[i] - (top[:i] - top[i]) @ wrong[:i]
@@ -71,7 +77,7 @@ def slacks(env, alpha, played, q, pulls, sums, index, rho):
         used = top @ shown[best] + top[i] * np.delete(shown, best).sum()
         second.append((used - earned) / root / np.sqrt(wrong[i]))
         lead = (top[i] - top[i:]).sum()
-        margin = env.gap + (lead if lead >= env.gap / 10 else 0)
+        margin = gap + (lead if lead >= gap / 10 else 0)
         seventh.append(wrong[i] * margin**2 / (10 * root**2 * (i + 1)))
     eighth = root * np.sqrt(wrong[-1]) + (top - top[-1]) @ wrong + n * top[-1]
     standing = np.where(played[:, best], index[:, best] - rho, rho - top) / radius[:, best]
@@ -94,6 +100,8 @@ CLOSED_FORMS = [
     pj.envs.mnl([0.2, 2, 0.1, 1], 2, bound=3),
     pj.envs.ratings(pj.envs.independent([0.2, 0.9, 0.5, 0.3], 2), 2),
     pj.envs.flat_gap(4, 2, 0.2, violation=0.25),
+    pj.envs.random_utility(np.linspace(-3, 3, 65), 2, outside=1),
+    TIED,
 ]
 
 
@@ -119,6 +127,42 @@ def test_every_claim_holds_as_promised_and_can_fail():
     assert "promises each in 99.98% of runs" in repr(report)
     held = theory.lemmas(CAMERA, runs=64, alpha=0.01).table.held
     assert held[["Lemma 5", "Lemma 9", "Corollary 10", "Corollary 11", "Lemma 12"]].max() < 1
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "env",
+    [TIED, pj.envs.lower_bound(2, 3, 0.4, best=1), pj.envs.independent([0.5] * 4, 2)],
+    ids=repr,
+)
+def test_every_claim_holds_for_one_of_several_best_sets(env):
+    report = theory.lemmas(env, horizon=20_000, runs=64)
+    assert (report.table.held == 1).all()
+    assert repr(report).endswith("best sets tie.")
+
+
+@pytest.mark.exhaustive
+def test_t_l_prime_counts_one_of_several_best_sets():
+    record = {"t_l_prime": theory.diagnostics(TIED)["t_l_prime"], "played": "played"}
+    data = pj.simulate(TIED, UCB, horizon=100, runs=4, checkpoints=100, record=record)
+    on_best = data.played.sel(arm=[0, 1]).all("arm").cumsum("t")
+    np.testing.assert_array_equal(data.t_l_prime.sel(arm=1), on_best)
+
+
+def test_prism_is_decided_once(monkeypatch):
+    monkeypatch.setattr(prism, "_verdict", decide := Mock(wraps=prism._verdict))
+    repr(theory.lemmas(CAMERA, runs=64))
+    assert decide.call_count == 1
+    theory.lemma8_bound(CAMERA, 100)
+    assert decide.call_count == 2
+
+
+@pytest.mark.exhaustive
+def test_64_bit_mode_changes_no_slack():
+    options = {"horizon": HORIZON, "runs": RUNS, "alpha": 0.1}
+    with enable_x64():
+        wide = theory.lemmas(CLOSED_FORMS[0], **options).slack
+    np.testing.assert_allclose(wide, theory.lemmas(CLOSED_FORMS[0], **options).slack, atol=1e-5)
 
 
 @settings(max_examples=15)
