@@ -11,7 +11,7 @@ import psutil
 from numpy.typing import NDArray
 
 MAX_ARMS = 100_000
-MAX_HORIZON = MAX_STEPS = 2**31 - 1
+MAX_STEPS = 2**31 - 1
 MAX_TABLE_ENTRIES = 2**28
 MAX_SEED = 2**64 - 1
 

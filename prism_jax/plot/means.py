@@ -42,7 +42,7 @@ def pair_margins(env: Environment) -> Floats:
     """``[i, j]``: how much more arm i earns than arm j when the two are shown; NaN if i is j."""
     if models.single(env).k != 2:
         raise ValueError(f"env must show pairs, k = 2, not k = {env.k}")
-    pairs = subsets.unrank(np.arange(subsets.count(env.n, 2)), env.n, 2)
+    pairs = subsets.every(env.n, 2)
     margins, (first, second) = np.full((env.n, env.n), np.nan), pairs.T
     lead = env.q(pairs) @ [1, -1]
     lead[abs(lead) <= models.TOLERANCE * env.value] = 0

@@ -93,7 +93,7 @@ def lemmas(
     It also runs where the proof does not apply, to show which step gives way. Lemma 13's second
     inequality is read as its proof has it, with Q(a_l) for the arms outside the best set.
     """
-    horizon = checks.integer("horizon", horizon, 2, checks.MAX_HORIZON)
+    horizon = checks.integer("horizon", horizon, 2, checks.MAX_STEPS)
     learner = UCB(checks.number("alpha", alpha, 1e-6))
     model = models.form(models.single(env))
     verdict = check(model)
