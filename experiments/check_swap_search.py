@@ -32,7 +32,7 @@ COLUMNS = "Algorithm 1, 10^6", "10^7", "SwapSearch, 10^6", "10^7", "Ratio", "Gro
 
 
 def synthetic() -> dict[str, Environment]:
-    """Models that played no part in choosing SwapSearch's constants."""
+    """Camera, Preference Matrix and the flat gap tuned the plateau rule; the rest tuned nothing."""
     rng = np.random.default_rng(0)
     return {
         "Camera": pj.envs.paper("camera"),

@@ -57,6 +57,9 @@ class SwapSearch(Learner):
     - A swap takes the lead when it has a higher mean than the leader and 1.5 times its pulls, or
       as many pulls and a mean one standard error higher. So near ties seldom change places.
     - The n - 1 sets that neighbour both leaders, or are the old one, keep their statistics.
+    - It is on a plateau when most sets have ``1024 + t / (16 sets)`` pulls, as only ties go on
+      earning that many. Then a swap needs only to match the leader's mean, and the old leader is
+      forgotten, or its luck would win the lead back. Such moves grow in number as ln t.
     - It chooses anew every ``sqrt(t / sets) / 2`` rounds, and at least every `stretch` rounds.
       The index of a set that is not shown is brought up to date at every 16th choice.
     """
@@ -91,7 +94,7 @@ class SwapSearch(Learner):
         length = jnp.clip(length, 1, self.stretch)
 
         def next_stretch(known: Neighbourhood, last: Stretch) -> tuple[Neighbourhood, Stretch]:
-            known = _learn(problem, known, last)
+            known = _learn(problem, known, last, t)
             indices = lax.cond(
                 t % (_REFRESH * length) == 0,
                 lambda: _index(problem, known.pulls, known.wins.high, total(known.pulls)),
@@ -127,7 +130,7 @@ def _choose(problem: Problem, place: Array, index: Array, noise: Noise) -> Stret
     return Stretch(chosen, mask, jnp.zeros_like(chosen), jnp.zeros_like(index[0]))
 
 
-def _learn(problem: Problem, known: Neighbourhood, last: Stretch) -> Neighbourhood:
+def _learn(problem: Problem, known: Neighbourhood, last: Stretch, t: Array) -> Neighbourhood:
     """Count a stretch, and make its set the leader if it has earned that."""
     pulls = _entry(known.pulls, last.chosen) + last.rounds
     wins = Sum(*(_entry(part, last.chosen) for part in known.wins)).add(last.wins)
@@ -135,7 +138,8 @@ def _learn(problem: Problem, known: Neighbourhood, last: Stretch) -> Neighbourho
     challenger = _as_coin(problem, pulls, wins.high)
     leader = _as_coin(problem, known.pulls[0], known.wins.high[0])
     contest = (last.chosen > 0) & (known.pulls[0] > 0)
-    moves = materialize(contest & _overtakes(*challenger, *leader))
+    sideways = materialize(_on_plateau(known.pulls, t) & (challenger[0] >= leader[0]))
+    moves = materialize(contest & (sideways | _overtakes(*challenger, *leader)))
 
     # When the two arms trade places, sets in the same row or column of swaps stay where they are.
     drops, adds = _exchanges(problem)
@@ -144,7 +148,7 @@ def _learn(problem: Problem, known: Neighbourhood, last: Stretch) -> Neighbourho
     shown, kept = rows == last.chosen, (drops == drop) | (adds == add)
 
     def revised(old: Array, new: Array, blank: ArrayLike = 0) -> Array:
-        new, old_leader = materialize(new), materialize(old[0])
+        new, old_leader = materialize(new), materialize(jnp.where(sideways, blank, old[0]))
         others = jnp.where(shown, old_leader, jnp.where(kept, old, blank))
         moved = jnp.where(rows == 0, new, others)
         return materialize(jnp.where(moves, moved, jnp.where(shown, new, old)))
@@ -159,6 +163,11 @@ def _overtakes(mean: Array, tosses: Array, rival: Array, rival_tosses: Array) ->
     error = jnp.sqrt(pooled * (1 - pooled) * (1 / tosses + 1 / rival_tosses))
     margin = jnp.where(tosses >= 1.5 * rival_tosses, 0, error)
     return (tosses >= rival_tosses) & (mean - rival > margin)
+
+
+def _on_plateau(pulls: Int[Array, "set run"], t: Array) -> Bool[Array, "run"]:
+    sets = len(pulls)
+    return total(jnp.int32(pulls >= 1024 + t // (16 * sets))) > sets // 2
 
 
 def _as_coin(problem: Problem, pulls: Array, wins: Array) -> tuple[Array, Array]:

@@ -35,9 +35,9 @@ def holding(state, pulls, wins):
 
 
 @jax.jit
-def learn(state, chosen, rounds, wins):
+def learn(state, chosen, rounds, wins, t=0):
     last = swap_search.Stretch(chosen[None], None, rounds[None], jnp.float32(wins)[None])
-    return state._replace(known=swap_search._learn(state.problem, state.known, last))
+    return state._replace(known=swap_search._learn(state.problem, state.known, last, t))
 
 
 def by_set(state):
@@ -81,6 +81,23 @@ def test_statistics_follow_their_sets_when_the_leader_changes(stretches):
 def test_when_a_swap_takes_the_lead(leader, swap, moves):
     state = holding(FIRST, *np.transpose([leader, *[(0, 0)] * (SETS - 1)]))
     assert (next(iter(by_set(learn(state, 4, *swap)))) != next(iter(by_set(state)))) == moves
+
+
+@pytest.mark.parametrize(
+    ("tied", "t", "wins", "moves"),
+    [
+        (6, 160 * 976, 5, True),  # 1024 + 976 pulls are needed, and an equal mean will do.
+        (6, 160 * 977, 5, False),
+        (5, 160 * 976, 9, False),  # Only half of the sets.
+        (6, 160 * 976, 4, False),
+    ],
+)
+def test_when_it_moves_sideways_and_forgets_the_old_leader(tied, t, wins, moves):
+    pulls = 2000 * (np.arange(SETS) < tied)
+    state = holding(FIRST, pulls, pulls / 2)
+    old, after = next(iter(by_set(state))), by_set(learn(state, SETS - 1, 10, wins, t))
+    assert (next(iter(after)) != old) == moves
+    assert after[old] == ((0, 0) if moves else (2000, 1000))
 
 
 @pytest.mark.parametrize(
@@ -151,6 +168,13 @@ def test_it_learns_where_algorithm_1_does_not():
 def test_tied_best_sets_do_not_keep_it_exploring():
     data = play(from_values(lambda a, b: 0.9 - 0.2 * (a > 2) - 0.2 * (b > 2)))
     assert late_share(data) < 0.15
+
+
+@pytest.mark.parametrize(("level", "best"), [(0.5, 0.6), (0, 1)])
+def test_it_leaves_a_plateau(level, best):
+    data = play(from_values(lambda *pair: best if pair == (0, 1) else level), horizon=400_000)
+    late = data.final_regret - data.regret[:, 0]
+    assert late.max() < (best - level) * 200_000 / 10
 
 
 def test_it_settles_on_a_set_that_no_swap_improves():
