@@ -63,6 +63,8 @@ def scaling(
         raise ValueError(f"x must vary between cells that have regret, but {x} does not")
 
     if x in points.labels and points.labels[x].dtype.kind in "iuf":
+        if x != "gap" and _gap_is_tied(data, points):
+            data = data.drop_vars("gap")
         ax = final(data, x, level=level, logx=True, logy=True, ax=ax)
         caption = f"mean and {100 * level:g}% confidence interval"
         xs, ys = points.labels[x].to_numpy(float), scaling_points.mean_of_runs(ys)
@@ -83,6 +85,12 @@ def _gap_moves_with(data: xr.Dataset, x: str) -> bool:
     if x in points.labels:
         sizes[x] = points.labels[x].to_numpy().repeat(points.sizes.shape[1])
     return sizes.gap.astype(np.float32).groupby(sizes[x]).agg(frozenset).nunique() > 1
+
+
+def _gap_is_tied(data: xr.Dataset, points: Points) -> bool:
+    """Whether a list of cells sets the gap from its other names, so that it starts no new line."""
+    is_listed = "gap" in points.labels and "gap" not in data.dims
+    return is_listed and not points.labels.drop(columns="gap").duplicated().any()
 
 
 def _scatter(points: Points, x: str, xs: Floats, ys: Floats, ax: Axes | None) -> Axes:

@@ -69,6 +69,13 @@ def test_a_gap_that_was_not_swept_is_scattered(data):
     assert list(slopes(ax).values()) == pytest.approx([-1])
 
 
+def test_a_gap_tied_to_other_names_does_not_split_the_lines():
+    cells = [{"k": k, "horizon": t, "gap": k / t**0.5} for k in (1, 2) for t in (100, 1000)]
+    data = pj.sweep(partial(pj.envs.flat_gap, 3), cells, UCB, runs=8)
+    ax = pj.plot.scaling(data, "horizon", rates="gap-free")
+    assert [line.get_label() for line in ax.lines[:-1]] == ["k = 1", "k = 2"]
+
+
 def test_cells_without_regret_are_counted_as_empty():
     data = pj.sweep(
         partial(pj.envs.flat_gap, 3, gap=0.2), {"k": [1, 2, 3]}, UCB, horizon=100, runs=8
