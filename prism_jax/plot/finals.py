@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from prism_jax.core import checks
-from prism_jax.plot import style
-from prism_jax.studies.samples import sample_counts
-from prism_jax.studies.statistics import summary
+from prism_jax.plot import curves, style
+from prism_jax.studies.statistics import checked_level, summary
 
 
 def final(
@@ -18,12 +17,17 @@ def final(
     level: float = 0.95,
     logx: bool = False,
     logy: bool = False,
+    title: str | bool = True,
+    caption: str | bool = True,
+    legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw mean final regret and its `level` confidence interval against the swept name `x`.
 
     Each combination of the other dimensions gets a line. Empty cells leave a break in theirs.
+    `title` and `caption` take your own text, or False for none.
     """
+    level = checked_level(level)
     by_instance = x == "instance" and "instance" in getattr(data, "dims", ())
     estimates = summary(data.rename(instance="the instance") if by_instance else data, level)
     labels = estimates.index.to_frame(index=False).rename(columns={"the instance": "instance"})
@@ -39,8 +43,8 @@ def final(
 
     ax = style.new_axes() if ax is None else ax
     ticks = pd.Index(labels[x].unique())
-    for i, (values, line) in enumerate(lines):
-        look = style.line_style(len(ax.get_lines()))
+    looks = style.line_styles(ax, [dict(zip(others, values)) for values, _ in lines], marked=True)
+    for i, ((_, line), look) in enumerate(zip(lines, looks)):
         if is_number:
             line = line.sort_values(x)
             place = line[x]
@@ -48,17 +52,17 @@ def final(
             place = ticks.get_indexer(line[x]) + 0.5 * (i - (len(lines) - 1) / 2) / len(lines)
             look["linestyle"] = "none"
         rows = estimates.iloc[line.index]
-        label = style.describe(dict(zip(others, values))) or "final regret"
-        ax.plot(place, rows.final_regret, label=label, marker="o", markersize=3.5, **look)
+        ax.plot(place, rows.final_regret, **look)
         low = rows.low.clip(lower=0) if rows.final_regret.min() >= 0 else rows.low
         ax.vlines(place, low, rows.high, color=look["color"], linewidth=1)
 
     ax.set(xscale="log" if logx else "linear", yscale="log" if logy else "linear")
-    ax.set_xlabel(x, parse_math=False, usetex=False)
+    ax.set_xlabel(x, **style.AS_WRITTEN)
     ax.set_ylabel("Final regret")
     if not is_number:
-        ax.set_xticks(range(len(ticks)), map(str, ticks), parse_math=False, usetex=False)
-        if sum(len(str(tick)) for tick in ticks) > 45:
+        ax.set_xticks(range(len(ticks)), map(str, ticks), **style.AS_WRITTEN)
+        inches = ax.bbox.width / ax.figure.dpi
+        if len(ticks) * max(len(str(tick)) for tick in ticks) > 12 * inches:
             ax.tick_params("x", labelrotation=90)
         ax.set_xlim(-0.5, len(ticks) - 0.5)
     elif logx and len(ticks) <= 8 and ticks.max() < 1e4:
@@ -69,6 +73,10 @@ def final(
     if not logy:
         style.start_at_zero(ax)
     counted = data.isel(instance=0) if by_instance else data
-    caption = f"{sample_counts(counted)}; mean and {100 * level:g}% confidence interval"
-    style.finish(ax, title=style.title(data, with_horizon=True), caption=caption)
+    style.finish(
+        ax,
+        title=style.chosen(title, style.title(data, with_horizon=True)),
+        caption=style.chosen(caption, curves.explained(counted, "ci", level)),
+        legend=legend,
+    )
     return ax

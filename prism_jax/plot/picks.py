@@ -46,7 +46,7 @@ def picks(
     ax.hlines(rows, own_low, own_high, color=colour, zorder=3)
     which = "best" if is_exact else "leading"
     ax.plot(own, rows, "D", color=colour, markersize=7, zorder=4, label=f"in the {which} set")
-    ax.set_yticks(rows, [_short(labels[item]) for item in items], parse_math=False, usetex=False)
+    ax.set_yticks(rows, [_short(labels[item]) for item in items], **style.AS_WRITTEN)
     # The empty rows at the foot are for the legend.
     foot = min(0.4 * len(rows), 2.2)
     ax.set(xlabel="Chance of being picked", ylim=(len(rows) - 0.5 + foot, -0.5))

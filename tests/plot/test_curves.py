@@ -1,3 +1,5 @@
+from io import BytesIO
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ from scipy import stats
 from support import UCB
 
 import prism_jax as pj
+from prism_jax.plot import style
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +73,37 @@ def test_the_band_of_a_negative_difference_holds_its_mean(data):
     ax = pj.plot.regret(data.assign(regret=-data.regret))
     t, y = ax.collections[0].get_paths()[0].vertices.T
     assert y[t == 1000].min() < -data.final_regret.mean() < y[t == 1000].max() < 0
+
+
+def test_the_title_caption_and_legend_can_be_replaced_or_dropped(data):
+    ax = pj.plot.regret(data, title=r"$\nonsense{$ a", caption=r"$\nonsense{$ b")
+    ax.figure.canvas.draw()
+    assert (ax.get_title("left"), ax.texts[0].get_text()) == (r"$\nonsense{$ a", r"$\nonsense{$ b")
+    pj.plot.regret(data, title=False, caption=False, legend=False, ax=ax)
+    assert (ax.get_title("left"), len(ax.texts), ax.get_legend()) == ("", 0, None)
+
+
+@pytest.mark.parametrize(("learners", "others"), [(1, 9), (3, 2), (2, 6), (9, 2)])
+def test_later_calls_repeat_no_look(learners, others):
+    ax = style.Page().subplots()
+    lines = [{"learner": a, "k": b} for a in range(learners) for b in range(others)]
+    looks = []
+    for call in lines, lines, [{"learner": "a"}, {"learner": "b"}]:
+        for look in style.line_styles(ax, call, marked=False):
+            ax.plot([], **look)
+            looks.append((look["color"], look["linestyle"]))
+    assert len(set(looks)) == len(looks)
+
+
+def test_a_long_legend_is_beside_the_data_and_on_the_page(data):
+    ax = pj.plot.regret(data.expand_dims(alpha=20), band=None)
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    assert ax.bbox.x1 <= box.x0 < box.x1 <= ax.figure.bbox.x1
+    assert box.y0 > 0 and ax.bbox.width > 3.5 * ax.figure.dpi
+
+
+def test_pdfs_embed_truetype_and_change_no_setting(data):
+    pj.plot.regret(data).figure.savefig(pdf := BytesIO(), format="pdf")
+    assert b"/FontFile2" in pdf.getvalue() and b"/Type3" not in pdf.getvalue()
+    assert plt.rcParams["pdf.fonttype"] == 3

@@ -3,6 +3,7 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.lines import Line2D
 from support import UCB
 
 import prism_jax as pj
@@ -74,3 +75,18 @@ def test_bad_input_opens_no_figure(data):
     with pytest.raises(ValueError, match="logx needs positive numbers"):
         pj.plot.final(data, x="learner", logx=True)
     assert not plt.get_fignums()
+
+
+def test_colour_and_marker_follow_the_learner_and_dashes_the_rest(data):
+    lines = pj.plot.final(data, x="gap").lines  # Two learners, and the same at another horizon.
+    for read in Line2D.get_color, Line2D.get_marker:
+        assert read(lines[0]) == read(lines[2]) != read(lines[1]) == read(lines[3])
+    for read in Line2D.get_linestyle, Line2D.get_fillstyle:
+        assert read(lines[0]) == read(lines[1]) != read(lines[2]) == read(lines[3])
+
+
+def test_titles_use_the_keys_and_a_legend_of_dots_has_a_frame(data):
+    named = data.sel(horizon=100).rename(gap="environment").assign_coords(environment=list("ABC"))
+    ax = pj.plot.final(named, x="environment")
+    assert ax.get_title("left") == "A, B, C (n = 3, k = 2, horizon = 100)"
+    assert ax.get_legend().get_frame_on()

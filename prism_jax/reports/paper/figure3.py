@@ -12,9 +12,8 @@ from prism_jax import envs
 from prism_jax.engine import simulate
 from prism_jax.envs.paper import _STRENGTHS
 from prism_jax.learners import UCB, MNLExploreExploit, Stagewise
-from prism_jax.plot import style
+from prism_jax.plot import curves, style
 from prism_jax.reports.paper.sizes import TITLES, Size
-from prism_jax.studies import statistics
 
 LEARNERS = {
     "Algorithm 1": UCB(),
@@ -25,7 +24,7 @@ LEARNERS = {
 
 def as_published(size: Size, **options: Any) -> pd.DataFrame:
     """Five runs and their standard deviation, with summed utilities as Random Utility's regret."""
-    curves = []
+    tables = []
     for name in size.figure3_on:
         by_utility = name == "random_utility"
         record = ["counts"] * by_utility
@@ -39,8 +38,8 @@ def as_published(size: Size, **options: Any) -> pd.DataFrame:
         )
         if by_utility:
             data["regret"] = utility_regret(data)
-        curves.append(_curves(data, "Summed utilities lost" if by_utility else "Regret", "sd"))
-    return pd.concat(curves, ignore_index=True)
+        tables.append(_curves(data, "Summed utilities lost" if by_utility else "Regret", "sd"))
+    return pd.concat(tables, ignore_index=True)
 
 
 def with_many_runs(size: Size, **options: Any) -> pd.DataFrame:
@@ -59,28 +58,26 @@ def utility_regret(data: xr.Dataset) -> xr.DataArray:
 
 
 def _curves(data: xr.Dataset, measure: str, band: str) -> pd.DataFrame:
-    curves = []
+    tables = []
     for learner in LEARNERS:
         part = data.sel(learner=learner)
         draws = part.regret.transpose("run", "t").values
-        mean, deviation = draws.mean(0), draws.std(0, ddof=1)
-        interval = statistics.confidence_interval(draws, 0.95)
-        low, high = interval if band == "ci" else (mean - deviation, mean + deviation)
+        low, high = curves.edges(draws, band, 0.95)
         columns = {
             "environment": data.attrs["environment"],
             "learner": learner,
             "measure": measure,
             "runs": len(draws),
             "t": data.t.values,
-            "mean": mean,
+            "mean": draws.mean(0),
             "median": np.median(draws, axis=0),
             "band": "95% confidence interval" if band == "ci" else "standard deviation",
             "low": low,
             "high": high,
             "ends_on_best": float(part.ends_on_best.mean()),
         }
-        curves.append(pd.DataFrame(columns))
-    return pd.concat(curves)
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables)
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -88,11 +85,8 @@ def draw(table: pd.DataFrame) -> Figure:
     for place, (name, panel) in enumerate(table.groupby("environment", sort=False), 1):
         ax, first = figure.add_subplot(2, 2, place), panel.iloc[0]
         for number, (learner, curve) in enumerate(panel.groupby("learner", sort=False)):
-            look = style.line_style(number)
-            ax.plot(
-                curve.t, curve["mean"], label=f"{learner}: {curve['mean'].iloc[-1]:,.0f}", **look
-            )
-            ax.fill_between(curve.t, curve.low, curve.high, color=look["color"], alpha=0.2, lw=0)
+            look = style.line_style(number) | {"label": f"{learner}: {curve['mean'].iloc[-1]:,.0f}"}
+            curves.draw(ax, curve.t, curve["mean"], (curve.low, curve.high), look)
         ax.set(xlabel="Round", ylabel=first.measure, xlim=(0, panel.t.max()))
         ax.set_ylim(0, 1.3 * panel.high.max())  # With room for the legend.
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
