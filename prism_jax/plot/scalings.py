@@ -12,9 +12,22 @@ from matplotlib.axes import Axes
 from prism_jax.core import checks
 from prism_jax.plot import style
 from prism_jax.plot.finals import final
-from prism_jax.studies import samples, scaling_points
+from prism_jax.studies import samples
 from prism_jax.studies.samples import Floats
-from prism_jax.studies.scaling_points import SIZES, TERMS, Points, bracketed
+from prism_jax.studies.scaling_laws.points import (
+    SIZES,
+    TERMS,
+    Points,
+    apart,
+    bracketed,
+    checked_names,
+    checked_result,
+    known_terms,
+    mean_of_runs,
+    points_of,
+    term,
+    usable,
+)
 from prism_jax.studies.statistics import checked_level
 
 Powers = dict[str, float]
@@ -46,19 +59,19 @@ def scaling(
         per: Terms of `studies.scaling` to divide regret by. The gap-dependent slopes hold the gap
             fixed, so by default it is "1/gap" if the gap moves with `x`.
     """
-    level, data = checked_level(level), samples.checked(data)
+    level, data = checked_level(level), samples.checked(checked_result(data))
     x, rates = checks.option("x", x, SIZES), checks.option("rates", rates, RATES)
     if per is None:
         per = ["1/gap"] * (rates == "gap-dependent" and x != "gap" and _gap_moves_with(data, x))
-    per = scaling_points.names("per", per, scaling_points.known_terms(data))
+    per = checked_names("per", per, known_terms(data))
     with np.errstate(divide="ignore", invalid="ignore"):
-        divisor = math.prod(scaling_points.term(data, name) for name in per)
+        divisor = math.prod(term(data, name) for name in per)
         scaled = data.final_regret / divisor
     # Logarithmic axes have no place for a regret of 0, so the caption counts those as empty.
     is_shown = np.isfinite(scaled) & (scaled.max("run") > 0 if "run" in data.dims else scaled > 0)
     data = data.assign(final_regret=scaled.where(is_shown), completed=is_shown)
-    points, _ = scaling_points.usable(scaling_points.points(data, _TERMS_OF[x][:1]))
-    xs, ys = points.sizes[..., list(SIZES).index(x)], scaling_points.mean_of_runs(points.regret)
+    points, _ = usable(points_of(data, _TERMS_OF[x][:1]))
+    xs, ys = points.sizes[..., list(SIZES).index(x)], mean_of_runs(points.regret)
     if len(np.unique(xs[np.isfinite(ys)])) < 2:
         raise ValueError(f"x must vary between cells that have regret, but {x} does not")
 
@@ -67,7 +80,7 @@ def scaling(
             data = data.drop_vars("gap")
         ax = final(data, x, level=level, logx=True, logy=True, ax=ax)
         caption = f"mean and {100 * level:g}% confidence interval"
-        xs, ys = points.labels[x].to_numpy(float), scaling_points.mean_of_runs(ys)
+        xs, ys = points.labels[x].to_numpy(float), mean_of_runs(ys)
     else:
         ax, caption = _scatter(points, x, xs, ys, ax), "a mean for each environment"
     _draw_slopes(ax, x, xs[np.isfinite(ys)], ys[np.isfinite(ys)], _slopes(x, RATES[rates], per))
@@ -80,7 +93,7 @@ def scaling(
 
 
 def _gap_moves_with(data: xr.Dataset, x: str) -> bool:
-    points, _ = scaling_points.usable(scaling_points.points(data, ["1/gap"]))
+    points, _ = usable(points_of(data, ["1/gap"]))
     sizes = pd.DataFrame(points.sizes.reshape(-1, len(SIZES)), columns=list(SIZES))
     if x in points.labels:
         sizes[x] = points.labels[x].to_numpy().repeat(points.sizes.shape[1])
@@ -96,7 +109,7 @@ def _gap_is_tied(data: xr.Dataset, points: Points) -> bool:
 def _scatter(points: Points, x: str, xs: Floats, ys: Floats, ax: Axes | None) -> Axes:
     """For an x that was not swept by that name, such as each instance's own gap."""
     labels = points.labels.reset_index(drop=True)
-    names = [name for name in labels if name in SIZES or name in scaling_points.apart(points, [])]
+    names = [name for name in labels if name in SIZES or name in apart(points, [])]
     names = [name for name in names if labels[name].nunique() > 1] or ["learner"]
     groups = labels.groupby(names, sort=False)
     style.require_few_lines(len(groups), names)
@@ -131,7 +144,7 @@ def _draw_slopes(ax: Axes, x: str, xs: Floats, ys: Floats, slopes: dict[str, Pow
         line = np.exp(height) * _rate(powers, x, along)
         shown = line <= high
         ax.plot(along[shown], line[shown], label=label, color="0.5", lw=1.1, dashes=dashes)
-    for_legend = min(0.07 * len(ax.get_lines()), 0.5)
+    for_legend = min(0.06 + 0.07 * len(ax.get_lines()), 0.5)
     ax.set_ylim(low, low * (high / low) ** (1 / (1 - for_legend)))
 
 

@@ -1,6 +1,6 @@
 from .export import tidy, to_csv
 from .hard_instances import hard_instance
-from .scaling_fit import scaling
+from .scaling_laws.fit import scaling
 from .statistics import differences, failure_rates, quantiles, summary
 from .study_file import read_study
 from .sweeping.loading import load

@@ -7,7 +7,7 @@ from support import UCB
 
 import prism_jax as pj
 from prism_jax.plot.scalings import RATES
-from prism_jax.studies.scaling_points import TERMS
+from prism_jax.studies.scaling_laws.points import TERMS
 
 
 def family(k, spread):
@@ -108,7 +108,8 @@ def test_bad_input_opens_no_figure(data):
         ({"x": "n"}, "x must vary"),
         ({"x": "k", "per": "eps"}, "each of per must be one of"),
         ({"x": "k", "rates": "free"}, "rates must be one of"),
+        ({"x": "k", "data": data.isel(run=slice(0, 0))}, "data is empty along run"),
     ]:
         with pytest.raises(ValueError, match=message):
-            pj.plot.scaling(data, **arguments)
+            pj.plot.scaling(**{"data": data} | arguments)
     assert not plt.get_fignums()

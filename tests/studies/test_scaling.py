@@ -130,11 +130,63 @@ def saturating(n, k, gap, horizon):
 
 def test_the_cells_whose_horizon_is_too_short_are_named():
     grid = {"n": [8], "k": [1], "gap": [0.001, 0.1], "horizon": 10 ** np.arange(4, 9)}
-    with pytest.warns(UserWarning, match=r"too short .* in 5 of 10 cells(.|\n)*gap = 0.001"):
+    with pytest.warns(UserWarning, match=r"too short .* in 1 of 10 cells.*\n.*gap = 0.1,"):
         cells = fit(made(saturating, grid, noise=0.01)).cells.droplevel(["learner", "n", "k"])
     assert cells.regime[0.1].tolist() == ["short"] + ["log"] * 4
-    assert cells.regime[0.001].tolist() == ["short"] * 4 + ["unclear"]
+    assert cells.regime[0.001].tolist() == ["linear"] * 5
     assert cells.drift[0.001, 10**4] == pytest.approx(10 * 4 / 5 - 1, rel=0.02)
+
+
+def one_problem(regret, horizons, with_curves=False):
+    """Mean regret is `regret(t)` at every round, whatever the horizon."""
+    grid = {"n": [8], "k": [1], "gap": [0.1], "horizon": horizons}
+    data = made(lambda n, k, gap, horizon: regret(horizon), grid, noise=0.001)
+    if with_curves:
+        data = data.assign_coords(t=10 ** np.arange(1, 13))
+        curves = data.final_regret * regret(data.t) / regret(data.horizon)
+        data["regret"] = curves.where(data.t <= data.horizon)
+    return data
+
+
+def settling(t):
+    """R / ln T rises by 10% a decade up to 10^6, and then stays."""
+    return np.log(t) * 1.1 ** np.minimum(np.log10(t), 6)
+
+
+@pytest.mark.filterwarnings("ignore:The horizon is too short")
+@pytest.mark.parametrize("far", [10**7, 10**9, 10**12])
+def test_a_distant_horizon_does_not_dilute_an_early_drift(far):
+    def cells(near, with_curves):
+        return fit(one_problem(settling, [near, far], with_curves)).cells
+
+    assert cells(10**5, False).regime.tolist() == ["unclear"] * 2
+    assert cells(10**5, True).regime.tolist() == ["short", "unclear"]
+    assert cells(10**5, True).drift.iloc[0] == pytest.approx(0.1)
+    assert cells(10**6, True).regime.tolist() == ["log"] * 2
+
+
+@pytest.mark.parametrize(
+    ("horizons", "with_curves"), [([10**6, 10**7], False), ([10**4, 10**9], True), ([10**6], True)]
+)
+def test_linear_regret_is_not_blamed_on_the_horizon(horizons, with_curves):
+    with pytest.warns(UserWarning, match="about linearly .* a longer horizon may not cure"):
+        result = fit(one_problem(lambda t: 0.1 * t, horizons, with_curves))
+    assert set(result.cells.regime) == {"linear"}
+    assert "too short" not in repr(result)
+
+
+def test_a_square_root_is_not_called_linear():
+    with pytest.warns(UserWarning, match="too short .* in 2 of 2 cells"):
+        fit(one_problem(np.sqrt, [10**6, 10**7], with_curves=True))
+
+
+def test_a_name_with_one_value_is_not_pooled():
+    assert "pooled" not in fit(made(grid=GRID | {"violation": [0.2]})).caption
+
+
+def test_a_result_without_checkpoints_is_fitted():
+    data = one_problem(np.log, [10**6, 10**7], with_curves=True).isel(t=slice(0, 0))
+    assert set(fit(data).cells.regime) == {"log"}
 
 
 def test_noise_is_not_taken_for_a_verdict():
@@ -168,10 +220,10 @@ def test_a_real_sweep_in_and_out_of_the_log_regime():
     grid = {"k": [1, 2, 3], "gap": [1e-4, 0.25, 0.5]}
     with pytest.warns(UserWarning, match="impossible"):
         data = pj.sweep(family, grid, UCB, horizon=[1e5, 1e6], runs=64, method="step")
-    with pytest.warns(UserWarning, match="too short|Left out"):
+    with pytest.warns(UserWarning, match="linearly|Left out"):
         cells = fit(data, tolerance=0.15).cells.reset_index()
         result = fit(data.sel(gap=[0.25, 0.5]))
-    assert cells.regime.dropna().tolist() == ["short"] * 2 + ["log"] * 4
+    assert cells.regime.dropna().tolist() == ["linear"] * 2 + ["log"] * 4
     assert cells.groupby("k").left_out.first().tolist() == ["", "no regret", "impossible"]
     np.testing.assert_allclose(exponents(result)[:3], [np.nan, np.nan, 1], atol=0.15)
     growth = np.log(data.final_regret.sel(k=1, gap=[0.25, 0.5]).mean("run")).diff("horizon")
@@ -183,7 +235,7 @@ def test_a_list_of_cells_with_the_gap_tied_to_the_horizon():
     data = pj.sweep(partial(pj.envs.flat_gap, 2, 1), cells, UCB, runs=64)
     result = fit(data, "T")
     np.testing.assert_allclose(exponents(result), 0.5, atol=0.03)
-    assert set(result.cells.regime) == {"short"}
+    assert set(result.cells.regime) <= {"short", "linear"}
     assert fit(data, ["1/gap", "T"]).exponents.note.iloc[0].endswith("it moves as T^0.5")
 
 
@@ -206,6 +258,9 @@ def test_a_batch_from_simulate_gives_the_gaps_exponent():
         ({"resamples": 3}, "resamples must be from 100"),
         ({"data": pd.DataFrame()}, "data must be a Dataset"),
         ({"data": made().isel(horizon=0, drop=True)}, "lost its horizon"),
+        ({"data": made().isel(run=slice(0, 0))}, "data is empty along run; select at least one"),
+        ({"data": made().isel(gap=slice(0, 0))}, "data is empty along gap"),
+        ({"seed": -1}, "seed must be"),
         ({"data": made(lambda n, *_: 0 * n)}, "no cell to fit; .*no regret"),
     ],
 )

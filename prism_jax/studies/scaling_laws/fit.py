@@ -8,11 +8,22 @@ import pandas as pd
 import xarray as xr
 
 from prism_jax.core import checks
-from prism_jax.studies import samples, scaling_law, scaling_points
-from prism_jax.studies.scaling_bootstrap import Bootstrap
-from prism_jax.studies.scaling_points import SIZES, mean_of_runs
-from prism_jax.studies.scaling_regime import regimes
-from prism_jax.studies.scaling_report import Scaling
+from prism_jax.studies import samples
+from prism_jax.studies.scaling_laws.bootstrap import Bootstrap
+from prism_jax.studies.scaling_laws.law import fit_law
+from prism_jax.studies.scaling_laws.points import (
+    SIZES,
+    apart,
+    checked_names,
+    checked_result,
+    known_terms,
+    mean_of_runs,
+    points_of,
+    units,
+    usable,
+)
+from prism_jax.studies.scaling_laws.regime import regimes
+from prism_jax.studies.scaling_laws.report import Scaling
 from prism_jax.studies.statistics import checked_level
 
 
@@ -38,36 +49,36 @@ def scaling(
             and any name that differs between cells with the same n, k, gap and horizon.
         tolerance: In the log regime, R / ln T changes by less than this share as T grows tenfold.
     """
-    level, data = checked_level(level), samples.checked(data)
-    terms = scaling_points.names("terms", terms, scaling_points.known_terms(data))
+    level, data = checked_level(level), samples.checked(checked_result(data))
+    terms = checked_names("terms", terms, known_terms(data))
     if not terms or len(set(terms)) < len(terms):
         raise ValueError(f"terms must hold at least one name, and each once, not {terms}")
-    by = None if by is None else scaling_points.names("by", by, samples.cell_labels(data))
+    by = None if by is None else checked_names("by", by, samples.cell_labels(data))
     tolerance = checks.number("tolerance", tolerance, 0, 1)
     resamples = checks.integer("resamples", resamples, 100, 10**6)
-    seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
+    seed = checks.seed(seed)
 
-    everything = scaling_points.points(data, terms)
-    cells, units = scaling_points.units(everything.regret).shape
-    size = 8 * resamples * (6 * cells + 2 * units)
+    everything = points_of(data, terms)
+    cells, unit_count = units(everything.regret).shape
+    size = 8 * resamples * (6 * cells + 2 * unit_count)
     checks.fits_in_memory(f"resampling {cells:,} cells", size, "ask for fewer resamples")
-    points, left_out = scaling_points.usable(everything)
+    points, left_out = usable(everything)
     if points.labels.empty:
         raise ValueError(f"data has no cell to fit; the first is left out as: {left_out[0]}")
-    by = (
-        scaling_points.apart(points, terms) if by is None else list(dict.fromkeys(["learner", *by]))
-    )
-    bootstrap = Bootstrap.of(units, resamples, level, seed)
+    by = apart(points, terms) if by is None else list(dict.fromkeys(["learner", *by]))
+    bootstrap = Bootstrap.of(unit_count, resamples, level, seed)
 
     table = regimes(points, bootstrap, tolerance).assign(fitted=np.nan)
     exponents, fits = {}, {}
-    for place, rows in points.labels.reset_index(drop=True).groupby(by, sort=False):
-        law = scaling_law.fit(points.take(rows.index), terms, bootstrap)
+    groups = points.labels.reset_index(drop=True).groupby(by, sort=False)
+    for place, rows in groups:
+        law = fit_law(points.take(rows.index), terms, bootstrap)
         table.loc[table.index[rows.index], "fitted"] = law.fitted
         exponents[place], fits[place] = law.exponents, {"cells": len(rows), **law.quality}
     table["regret"] = mean_of_runs(mean_of_runs(points.regret))
     table = everything.labels.join(table[["regret", "fitted", "drift", "regime"]])
-    pooled = [x for x in points.labels if x not in {*by, *terms, *SIZES}]
+    unused = (x for x in points.labels if x not in {*by, *terms, *SIZES})
+    pooled = [x for x in unused if groups[x].nunique().max() > 1]
     result = Scaling(
         exponents=pd.concat(exponents, names=by),
         fits=pd.DataFrame(fits.values(), pd.DataFrame(fits.keys(), columns=by).set_index(by).index),
@@ -79,6 +90,6 @@ def scaling(
     )
     if note := result.left_out_note():
         warnings.warn(note, stacklevel=2)
-    if result.assumes_log_regime and (table.regime == "short").any():
+    if result.assumes_log_regime and table.regime.isin(["short", "linear"]).any():
         warnings.warn(result.regime_note(), stacklevel=2)
     return result

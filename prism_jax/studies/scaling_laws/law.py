@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from prism_jax.studies.samples import Floats
-from prism_jax.studies.scaling_bootstrap import Bootstrap
-from prism_jax.studies.scaling_points import Points, bracketed, mean_of_runs
+from prism_jax.studies.scaling_laws.bootstrap import Bootstrap
+from prism_jax.studies.scaling_laws.points import Points, bracketed, mean_of_runs
 
 _CONSTANT = 1e-6  # A term whose logarithm has less spread than this was not varied.
 _OWN_SHARE = 0.01  # The least of a term's variance that the others must leave unexplained.
@@ -22,7 +22,7 @@ class Law(NamedTuple):
     quality: dict[str, float]
 
 
-def fit(points: Points, terms: Sequence[str], bootstrap: Bootstrap) -> Law:
+def fit_law(points: Points, terms: Sequence[str], bootstrap: Bootstrap) -> Law:
     """Every instance of every cell that has runs is one point, and all weigh the same."""
     means = mean_of_runs(points.regret)
     is_there = np.isfinite(means)

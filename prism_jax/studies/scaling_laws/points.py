@@ -37,6 +37,14 @@ class Points(NamedTuple):
         return Points(self.labels.iloc[cells], *(array[cells] for array in self[1:]))
 
 
+def checked_result(data: xr.Dataset) -> xr.Dataset:
+    """Refuse anything but a result with something in it."""
+    samples.require_result(data)
+    if empty := [dim for dim, size in data.final_regret.sizes.items() if not size]:
+        raise ValueError(f"data is empty along {empty[0]}; select at least one {empty[0]}")
+    return data
+
+
 def sizes(data: xr.Dataset) -> dict[str, xr.Variable]:
     """The environments' own n, k and gap, which need not be the swept values of those names."""
 
@@ -51,7 +59,7 @@ def sizes(data: xr.Dataset) -> dict[str, xr.Variable]:
     return {name: find(name).astype(float) for name in SIZES}
 
 
-def names(argument: str, given: str | Iterable[str], known: Iterable[str]) -> list[str]:
+def checked_names(argument: str, given: str | Iterable[str], known: Iterable[str]) -> list[str]:
     """One name or several as a list, spaced as they are in `known`."""
     if not isinstance(given, Iterable):
         raise TypeError(f"{argument} must be a list of names, not {given!r}")
@@ -76,7 +84,7 @@ def bracketed(name: str) -> str:
     return name if name.isidentifier() else f"({name})"
 
 
-def points(data: xr.Dataset, terms: Sequence[str]) -> Points:
+def points_of(data: xr.Dataset, terms: Sequence[str]) -> Points:
     """From a result that `samples.checked` has passed."""
     dims = samples.cell_dims(data)
     shape = {dim: data.sizes.get(dim, 1) for dim in [*dims, "instance"]}
@@ -102,7 +110,7 @@ def points(data: xr.Dataset, terms: Sequence[str]) -> Points:
 
 
 def _early(data: xr.Dataset, horizon: xr.Variable) -> tuple[xr.Variable, xr.Variable]:
-    if "regret" not in data or "t" not in data.dims:
+    if "regret" not in data or not data.sizes.get("t"):
         return horizon * np.nan, data.final_regret.variable * np.nan
     rounds = data.t.variable.to_base_variable()
     decades: Any = np.log10(horizon / rounds)

@@ -8,6 +8,10 @@ import pandas as pd
 
 _LISTED = 6
 _MISFIT = 2  # A misfit of so many times the Monte Carlo noise is not that noise.
+_VERDICTS = {
+    "linear": "Regret grows about linearly in {}, which a longer horizon may not cure.",
+    "short": "The horizon is too short for the log regime in {}.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +25,8 @@ class Scaling:
             residual of ln R; the Monte Carlo `noise` in ln R; and the `worst` factor by which it
             misses a point.
         cells: For each cell, its mean `regret`, the `fitted` one, the `drift` of R / ln T as T
-            grows tenfold, its `regime` ("log", "short" or "unclear"), and what was `left_out`.
+            grows tenfold, its `regime` ("log", "short", "linear" or "unclear"), and what was
+            `left_out`.
     """
 
     exponents: pd.DataFrame
@@ -46,18 +51,19 @@ class Scaling:
     def regime_note(self) -> str:
         """Which cells are not known to be in the log regime."""
         used = self.cells.dropna(subset="regime")
-        short = used[used.regime == "short"].sort_values("drift", key=abs, ascending=False)
         unclear, lines = (used.regime == "unclear").sum(), []
-        if len(short):
-            lines += [
-                f"The horizon is too short for the log regime in {len(short):,} of {len(used):,} "
-                "cells. As T grows tenfold, R / ln T changes by:",
-                _listed(short.drift.map("{:+,.0%}".format)),
-            ]
+        for regime, verdict in _VERDICTS.items():
+            drift = used.drift[used.regime == regime].sort_values(key=abs, ascending=False)
+            if len(drift):
+                lines += [
+                    verdict.format(f"{len(drift):,} of {len(used):,} cells")
+                    + " As T grows tenfold, R / ln T changes by:",
+                    _listed(drift.map("{:+,.0%}".format)),
+                ]
         if unclear:
             lines += [
                 f"Whether {unclear:,} of {len(used):,} cells are in the log regime is unclear; "
-                "sweep a longer horizon too, or more runs."
+                "sweep ten times their horizon too, or more runs."
             ]
         return "\n".join(lines) or f"All {len(used):,} cells are in the log regime."
 
