@@ -67,7 +67,10 @@ def leaping_pays_from(env: Environment) -> int:
     Any of k arms can end one, and a small gap keeps benched arms in contention for longer. The
     constants fit the crossings that experiments/benchmarks/leaping.py checks.
     """
-    each = 2e4 / float(np.clip(np.min(env.gap / env.bound), 0.01, 0.1))
+    gap = float(np.min(env.gap / env.bound))
+    each = 2e4 / min(max(gap, 0.01), 0.1)
+    if env.instances:  # A tile waits for its slowest instance.
+        each *= min(1e-3 / min(max(gap, 1e-9), 1e-3), env.instances, 30)
     return min(round(each * (env.k if env.k < env.n else 1)), checks.MAX_STEPS)
 
 

@@ -1,4 +1,4 @@
-"""Figures. Each function takes ``ax=`` and returns the Axes."""
+"""Figures. Each function but `panels` takes ``ax=`` and returns the Axes."""
 
 import lazy_loader
 

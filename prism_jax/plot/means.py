@@ -11,7 +11,6 @@ from prism_jax.plot import style
 from prism_jax.theory import models
 from prism_jax.theory.models import Floats
 
-_AS_WRITTEN = {"parse_math": False, "usetex": False}
 _MAX_LABELLED = 16  # Arms. With more, numbers no longer fit in the cells.
 
 
@@ -30,7 +29,7 @@ def set_means(env: Environment, sets: ArrayLike, *, ax: Axes | None = None) -> A
         heading = f" Set {number}: total {total:.3g}"
         ax.text(0, row - 0.55, heading, va="bottom", fontsize="small", fontweight="bold")
     names = [env.labels[arm] for arm in arms.flat]
-    ax.set_yticks(rows.ravel(), names, fontsize="small", **_AS_WRITTEN)
+    ax.set_yticks(rows.ravel(), names, fontsize="small", **style.AS_WRITTEN)
     ax.margins(x=0.1)
     ax.set(xlabel="Mean reward", ylim=(rows.max() + 1, -1.8))
     style.finish(ax, title=env.name, caption="Blue arms are in the best set; orange ones are not")
@@ -60,8 +59,8 @@ def preferences(env: Environment, *, ax: Axes | None = None) -> Axes:
         ax.figure.colorbar(image, ax=ax)
     else:
         turn = 90 * (max(map(len, env.labels)) > 4)
-        ax.set_xticks(range(env.n), env.labels, rotation=turn, **_AS_WRITTEN)
-        ax.set_yticks(range(env.n), env.labels, **_AS_WRITTEN)
+        ax.set_xticks(range(env.n), env.labels, rotation=turn, **style.AS_WRITTEN)
+        ax.set_yticks(range(env.n), env.labels, **style.AS_WRITTEN)
         for (i, j), margin in np.ndenumerate(margins):
             colour = "white" if abs(margin) > 0.75 * largest else "black"
             text = "" if i == j else f"{margin:.2g}"
@@ -73,6 +72,6 @@ def preferences(env: Environment, *, ax: Axes | None = None) -> Axes:
         loop = models.in_a_row(env, (*cycle.arms, cycle.arms[0]), " > ")
         caption += f"; outlined: the cycle {loop}"
     style.finish(ax, title=env.name, caption="")
-    ax.texts[-1].set(text=caption, **_AS_WRITTEN)
+    ax.texts[-1].set(text=caption, **style.AS_WRITTEN)
     ax.grid(visible=False)
     return ax

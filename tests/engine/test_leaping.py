@@ -297,3 +297,9 @@ def test_a_sweep_leaps_where_simulate_would_and_to_the_same_bits(tmp_path):
     cell = data.sel(mean=0.8, horizon=10**11).squeeze().sel(t=alone.t)
     for name in "regret", "counts", "pulls":
         np.testing.assert_array_equal(cell[name], alone[name])
+
+
+def test_a_batch_with_tiny_gaps_steps_for_longer():
+    batch = pj.envs.random_prism(8, 3, instances=64)
+    assert methods.choose("auto", batch, UCB, {}, 10**7) == "step"
+    assert methods.choose("auto", batch, UCB, {}, 10**9) == "leap"

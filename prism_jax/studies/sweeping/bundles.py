@@ -88,7 +88,8 @@ def tiles(
     is_narrow = lanes < _FULL_ENOUGH * (lanes + -lanes % settings.max_runs)
     groups = defaultdict(list)
     traces: Traces = {}
-    for cell in cells:
+    # The costliest go first, so that no thread is left with one of them at the end.
+    for cell in sorted(cells, key=lambda x: -x.task.horizon * x.model.attributes["n"]):
         is_small = is_narrow or lanes * cell.task.horizon < _LONG_ENOUGH
         groups[_kind(cell) if is_small else cell.key].append(cell)
     for group in groups.values():
