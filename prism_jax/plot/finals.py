@@ -32,8 +32,12 @@ def final(
     estimates = summary(data.rename(instance="the instance") if by_instance else data, level)
     labels = estimates.index.to_frame(index=False).rename(columns={"the instance": "instance"})
     checks.option("x", x, dict.fromkeys([*labels, *{"instance"} & set(data.dims)]))
-    # In a list of cells, a name may move in step with x.
-    others = [n for n in labels if n != x and labels.groupby(x)[n].nunique().max() > 1]
+    others = [name for name in labels if name != x]
+    # In a list of cells, a name may follow from x and the rest.
+    for name in sorted(others, key=lambda name: -labels[name].nunique()):
+        rest = [other for other in others if other != name]
+        if labels.groupby([x, *rest])[name].nunique().max() == 1:
+            others = rest
     others = others or ["learner"] * (x != "learner" and labels.learner.nunique() == 1)
     lines = list(labels.groupby(others, sort=False)) if others else [((), labels)]
     style.require_few_lines(len(lines), others)

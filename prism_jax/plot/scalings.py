@@ -21,7 +21,6 @@ from prism_jax.studies.scaling_laws.points import (
     apart,
     bracketed,
     checked_names,
-    checked_result,
     known_terms,
     mean_of_runs,
     points_of,
@@ -59,7 +58,7 @@ def scaling(
         per: Terms of `studies.scaling` to divide regret by. The gap-dependent slopes hold the gap
             fixed, so by default it is "1/gap" if the gap moves with `x`.
     """
-    level, data = checked_level(level), samples.checked(checked_result(data))
+    level, data = checked_level(level), samples.checked(data)
     x, rates = checks.option("x", x, SIZES), checks.option("rates", rates, RATES)
     if per is None:
         per = ["1/gap"] * (rates == "gap-dependent" and x != "gap" and _gap_moves_with(data, x))
@@ -84,7 +83,7 @@ def scaling(
     else:
         ax, caption = _scatter(points, x, xs, ys, ax), "a mean for each environment"
     _draw_slopes(ax, x, xs[np.isfinite(ys)], ys[np.isfinite(ys)], _slopes(x, RATES[rates], per))
-    ax.set_ylabel(_quotient(per), parse_math=False, usetex=False)
+    ax.set_ylabel(_quotient(per), **style.AS_WRITTEN)
     caption = f"{samples.sample_counts(data)}; {caption}"
     style.finish(ax, title=style.title(data, with_horizon=True), caption=caption)
     if legend := ax.get_legend():

@@ -16,6 +16,8 @@ _UNITS = "instance", "run"
 def require_result(data: object) -> None:
     if not isinstance(data, xr.Dataset) or "final_regret" not in data:
         raise TypeError(f"data must be a Dataset from simulate, not this {type(data).__name__}")
+    if empty := [dim for dim, size in data.final_regret.sizes.items() if not size]:
+        raise ValueError(f"data is empty along {empty[0]}; select at least one {empty[0]}")
 
 
 def checked(data: xr.Dataset) -> xr.Dataset:

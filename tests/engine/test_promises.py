@@ -1,6 +1,7 @@
 """Exact at long horizons, reproducible, bounded, interruptible, and compiled once."""
 
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -175,6 +176,7 @@ def test_runs_too_big_for_one_tile_are_split(monkeypatch):
 
 def test_ctrl_c_stops_the_call_and_its_threads():
     expected = pj.simulate(CAMERA, UCB, horizon=100, runs=300)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         pj.simulate(CAMERA, UCB, horizon=2**31 - 1, runs=300, method="step")  # An hour long.

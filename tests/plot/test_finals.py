@@ -48,6 +48,12 @@ def test_names_that_move_with_x_share_its_line():
     assert len(pj.plot.final(pj.sweep(FLAT, cells, UCB, runs=3), x="horizon").lines) == 1
 
 
+def test_a_name_that_follows_from_x_and_another_gets_no_lines():
+    cells = [{"c": c, "gap": c * t**-0.5, "horizon": t} for c in (1, 2) for t in (100, 400)]
+    data = pj.sweep(lambda c, gap: FLAT(gap), cells, UCB, runs=3)
+    assert legend(pj.plot.final(data, x="horizon")) == ["c = 1", "c = 2"]
+
+
 def test_instances_can_be_the_axis():
     data = pj.simulate(pj.envs.stack([FLAT(0.1), FLAT(0.2)]), UCB, horizon=100, runs=8)
     means = pj.plot.final(data, x="instance").lines[0].get_ydata()

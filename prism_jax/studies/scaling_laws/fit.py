@@ -15,7 +15,6 @@ from prism_jax.studies.scaling_laws.points import (
     SIZES,
     apart,
     checked_names,
-    checked_result,
     known_terms,
     mean_of_runs,
     points_of,
@@ -49,7 +48,7 @@ def scaling(
             and any name that differs between cells with the same n, k, gap and horizon.
         tolerance: In the log regime, R / ln T changes by less than this share as T grows tenfold.
     """
-    level, data = checked_level(level), samples.checked(checked_result(data))
+    level, data = checked_level(level), samples.checked(data)
     terms = checked_names("terms", terms, known_terms(data))
     if not terms or len(set(terms)) < len(terms):
         raise ValueError(f"terms must hold at least one name, and each once, not {terms}")

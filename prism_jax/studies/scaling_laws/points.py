@@ -37,14 +37,6 @@ class Points(NamedTuple):
         return Points(self.labels.iloc[cells], *(array[cells] for array in self[1:]))
 
 
-def checked_result(data: xr.Dataset) -> xr.Dataset:
-    """Refuse anything but a result with something in it."""
-    samples.require_result(data)
-    if empty := [dim for dim, size in data.final_regret.sizes.items() if not size]:
-        raise ValueError(f"data is empty along {empty[0]}; select at least one {empty[0]}")
-    return data
-
-
 def sizes(data: xr.Dataset) -> dict[str, xr.Variable]:
     """The environments' own n, k and gap, which need not be the swept values of those names."""
 
