@@ -203,7 +203,7 @@ class Noisy(pj.learners.UCB):
 )
 def test_the_choice_of_method(env, learner, record, obstacle):
     def choose(method, horizon):
-        return methods.choose(method, env, learner, named_recorders(record, ()), horizon)
+        return methods.choose(method, env, learner, named_recorders(record, (), learner), horizon)
 
     assert choose("auto", 10**4) == choose("step", 10**9) == "step"
     assert choose("auto", 10**9) == ("step" if obstacle else "leap")

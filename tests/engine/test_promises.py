@@ -14,7 +14,7 @@ import xarray as xr
 from support import UCB, Greedy, showing, slope
 
 import prism_jax as pj
-from prism_jax.engine import arguments, platforms, stepping, workers
+from prism_jax.engine import arguments, calls, platforms, stepping, workers
 from prism_jax.engine.rounds import Tile
 
 CAMERA = pj.envs.paper("camera")
@@ -74,7 +74,7 @@ def test_a_run_does_not_depend_on_how_it_is_driven(learner, monkeypatch):
         env, {"a": pj.learners.Uniform(), "b": learner}, checkpoints=[700], **options
     )
     assert_same(both.sel(learner="b", drop=True))
-    monkeypatch.setattr(stepping, "_CALL_SECONDS", 1e-4)
+    monkeypatch.setattr(calls, "_SECONDS", 1e-4)
     for threads in 1, 5:
         monkeypatch.setattr(workers, "thread_count", lambda _, threads=threads: threads)
         assert_same(pj.simulate(env, learner, checkpoints=[700], **options))
@@ -118,7 +118,7 @@ def test_memory_does_not_follow_the_horizon(monkeypatch):
         return max(held)
 
     monkeypatch.setattr(stepping, "_compiled", lambda _: watched)
-    monkeypatch.setattr(stepping, "_CALL_SECONDS", 0.01)
+    monkeypatch.setattr(calls, "_SECONDS", 0.01)
     assert peak(10**6) < peak(1000) + 4e6  # One float for each round and lane would be 256 MB.
 
 

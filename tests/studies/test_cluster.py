@@ -52,7 +52,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path, monkeypa
 def test_runs_spread_over_8_devices():
     script = """
 import jax, xarray as xr, prism_jax as pj
-from prism_jax.engine import tiles
+from prism_jax.engine import stepping
 jax.config.update("jax_platforms", "cpu")
 jax.config.update("jax_num_cpu_devices", 8)
 used, start = set(), stepping._start

@@ -41,7 +41,8 @@ def figure2(size: Size, **options: Any) -> pd.DataFrame:
 
 def draw_figure2(table: pd.DataFrame) -> Figure:
     figure, data = style.Page(), table.set_index(["t", "arm"]).to_xarray()
-    data = data.assign(rho=data.rho.isel(arm=0), label=data.label.isel(t=0))
+    data = data.assign(rho=data.rho.isel(arm=0, drop=True), label=data.label.isel(t=0, drop=True))
+    data = data.set_coords("label")
     title = f"Algorithm 1 on Camera, T = {table.t.max():,}"
     proof.indices(data.assign_attrs(environment=title), ax=figure.subplots())
     return figure
