@@ -66,12 +66,12 @@ def reopen(runs: int) -> None:
 
 
 if __name__ == "__main__":
+    for cells in 200, 800:  # First, since a child inherits its parent's peak.
+        peak = subprocess.check_output([sys.executable, "-c", PEAK, str(cells)], text=True)
+        print(f"{cells} cells, each a 2 MB table: {peak.strip()} GB at the peak beside the result")
     print("| Swept | Runs | T | simulate, M/s | sweep, M/s | Share | Storing adds |")
     print("|---|---|---|---|---|---|---|")
     compare({"outside": np.linspace(1, 2, 20)}, 100_000, 256)
     compare({"outside": np.linspace(1, 2, 4), "alpha": np.linspace(1, 3, 5)}, 100_000, 16)
     for runs in 100, 1000:
         reopen(runs)
-    for cells in 200, 800:
-        peak = subprocess.check_output([sys.executable, "-c", PEAK, str(cells)], text=True)
-        print(f"{cells} cells, each a 2 MB table: {peak.strip()} GB at the peak beside the result")
