@@ -26,6 +26,7 @@ def test_a_notebook_runs_and_shows_its_results(path, tmp_path):
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [x.data for cell in notebook.cells for x in cell.get("outputs", ()) if "data" in x]
     assert any("image/png" in data for data in shown)
+    assert "\\u001b[A" not in nbformat.writes(notebook)  # Nested bars leave a line per update.
     unreadable = [x for x in shown if len(x) == 1 and x["text/plain"].startswith("<Figure")]
     assert not unreadable + [x for x in shown if " at 0x" in x["text/plain"]]
 

@@ -29,11 +29,16 @@ def seats(devices: list[Any], bytes_each: int) -> list[Any]:
     return [devices[i % len(devices)] for i in range(max(threads, len(devices)))]
 
 
-def progress_bar(rounds: int, shown: bool | None) -> tqdm:
-    """By default it shows on terminals and in notebooks."""
-    if shown is None:
-        shown = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown)
+def shows_progress(progress: bool | None) -> bool:
+    """By default, on terminals and in notebooks."""
+    if progress is not None:
+        return progress
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def progress_bar(rounds: int, progress: bool | None) -> tqdm:
+    is_hidden = not shows_progress(progress)
+    return tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=is_hidden)
 
 
 def run_all(jobs: Iterator[Job], seats: list[Any], bar: tqdm) -> None:

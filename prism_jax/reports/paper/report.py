@@ -1,6 +1,7 @@
 """Compute every part, save it, and draw it."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,14 +117,12 @@ def paper(
         "device": platforms.current_device().device_kind,
     }
     result = Paper(about, {})
-    with workers.progress_bar(len(PARTS), progress) as bar:
-        bar.bar_format = "part {n} of {total}, {desc}{elapsed} so far"  # Parts differ in length.
-        for name, part in PARTS.items():
-            bar.n += 1
-            bar.set_description(name)
-            result.tables[name] = part.compute(size, seed=seed, progress=progress)
-            if folder:
-                result._write(folder, [name])
+    for number, (name, part) in enumerate(PARTS.items(), 1):
+        if workers.shows_progress(progress):  # A line, since a notebook cannot nest bars.
+            print(f"part {number} of {len(PARTS)}: {name}", file=sys.stderr)
+        result.tables[name] = part.compute(size, seed=seed, progress=progress)
+        if folder:
+            result._write(folder, [name])
     return result
 
 
