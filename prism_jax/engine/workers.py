@@ -43,7 +43,8 @@ def progress_bar(rounds: int, progress: bool | None) -> tqdm:
 
 def run_all(jobs: Iterator[Job], seats: list[Any], bar: tqdm) -> None:
     """Finish `jobs` on a thread for each of `seats`. JAX releases the GIL while it computes."""
-    counting, taking, stopping, played = threading.Lock(), threading.Lock(), threading.Event(), 0
+    counting, taking, stopping = threading.Lock(), threading.Lock(), threading.Event()
+    played = bar.n  # Runs of another method may have moved it already.
 
     def tick(more: int) -> None:
         nonlocal played

@@ -207,6 +207,13 @@ def test_where_the_progress_bar_shows(place, progress, shown, capsys, monkeypatc
     assert ("/5.00k [00:00<" in err) if shown else not err
 
 
+def test_one_bar_carries_on_over_several_sets_of_jobs():
+    with workers.progress_bar(12, True) as bar:
+        for rounds in 7, 5:
+            workers.run_all(iter([lambda tick, _, rounds=rounds: tick(rounds)]), [None], bar)
+        assert bar.n == 12
+
+
 def python(script):
     return subprocess.run(
         [sys.executable, "-c", script], check=True, stdout=subprocess.PIPE, text=True
