@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from prism_jax.engine.rounds import Tile
-from prism_jax.engine.task import Arrays, Lanes, Progress
+from prism_jax.engine.task import Arrays, Lanes, Progress, Task
 
 _SECONDS = 0.2  # Calls cannot be interrupted, so each is sized to take about this long.
 _READINGS, _READING_BYTES = 256, 2**25  # The most that one call brings back.
@@ -27,6 +27,14 @@ class Pace:
 def readings(size: int) -> int:
     """How many readings of `size` bytes one call may take."""
     return min(max(_READING_BYTES // size, 1), _READINGS)
+
+
+def unseated(kind: type[AnyTile], task: Task, horizon: Any) -> AnyTile:
+    """The task as a tile of one lane, for `seated` to fill."""
+    lane: Any = np.zeros(1, np.int32)
+    seed: Any = task.seed_words
+    variant = lane if task.has_variants else None
+    return kind(task.env, task.learner, task.recorders, horizon, seed, lane, lane, lane, variant)
 
 
 def seated(tile: AnyTile, lanes: Lanes, width: int) -> AnyTile:

@@ -20,11 +20,9 @@ class Leaping:
     """The `Plan` that skips rounds, on the CPU."""
 
     def __init__(self, task: Task, count: int, settings: platforms.Settings) -> None:
-        lane = np.zeros(1, np.int32)
         env, learner = jax.tree.map(_widened, (task.env, task.learner))
-        given = env, learner, task.recorders, np.float64(task.horizon), task.seed_words
-        fields: list[Any] = [*given, lane, lane, lane, lane if task.has_variants else None]
-        tile = LeapingTile(*fields)
+        wide = task._replace(env=env, learner=learner)
+        tile = calls.unseated(LeapingTile, wide, np.float64(task.horizon))
         with enable_x64():
             self.fingerprint, run_bytes, reading = inspect(tile)
         self.layout = dataset.layout(reading, len(task.stops), task.env.n)

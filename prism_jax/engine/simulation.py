@@ -53,10 +53,8 @@ def simulate(
     runs = arguments.run_count(runs)
     arguments.check_progress(progress)
 
-    count, devices = (
-        runs * (env.instances or 1),
-        {x.method: methods.devices(x.method) for x in tasks},
-    )
+    count = runs * (env.instances or 1)
+    devices = {one.method: methods.devices(one.method) for one in tasks}
     plans: dict[str, dict[int, methods.Plan]] = {method: {} for method in devices}
     for which, one in enumerate(tasks):
         own = devices[one.method]

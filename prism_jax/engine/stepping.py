@@ -29,10 +29,7 @@ class Stepping:
     """The `Plan` that plays every round."""
 
     def __init__(self, task: Task, count: int, settings: Settings) -> None:
-        lane: Any = np.zeros(1, np.int32)
-        fields: tuple[Any, ...] = task.horizon, task.seed_words, lane, lane, lane
-        tile = Tile(task.env, task.learner, task.recorders, *fields)
-        tile = tile._replace(variant=lane if task.has_variants else None)
+        tile = calls.unseated(Tile, task, task.horizon)
         self.fingerprint, run_bytes, reading = inspect(narrowed_shapes(tile))
         self.layout = dataset.layout(reading, len(task.stops), task.env.n)
         settings = settings.for_runs_of(run_bytes)

@@ -11,6 +11,7 @@ from check_reference import compare, rows
 from support import UCB, slope
 
 import prism_jax as pj
+from prism_jax.core.x64 import enable_x64
 from prism_jax.engine import arguments, jaxprs, platforms, stepping
 from prism_jax.engine.rounds import Tile
 from prism_jax.engine.simulation import checked_task
@@ -97,7 +98,7 @@ def test_algorithm_1s_round_suits_an_accelerator(model):
     assert not [name for name in names if name == "while" or "callback" in name]
     assert not re.search(r"[fiu]64\[", str(program))
     # Even in 64-bit mode, only Python's own scalars are float64, and they are narrowed at once.
-    with (jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64)():
+    with enable_x64():
         assert not re.search(r"f64\[\d", str(trace()))
 
 
